@@ -1,0 +1,119 @@
+"""Set the threshold on held-out people, and estimate how well it will work."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from kfda_face.arrays import Floats, Indices, Mask, evenly_spaced
+from kfda_face.core.kernels import KernelTable
+from kfda_face.core.recogniser import Recipe, Recogniser, fit
+from kfda_face.core.threshold import Prior, Threshold, floor, tail_quantile
+
+ENOUGH = 1000
+"""Stranger scores after which more folds add time and little else."""
+FEWEST_TRIALS = 10
+MOST_TRIALS = 5000
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """Held-out rates at the threshold. None where there were too few trials."""
+
+    found: float | None
+    strangers_named: float | None
+    enrolled_trials: int
+    stranger_trials: int
+
+
+@dataclass(frozen=True, eq=False)
+class _Trials:
+    """The best match of each held-out photo. All arrays are (trials,)."""
+
+    scores: Floats
+    likenesses: Floats
+    right: Mask
+    stranger: Mask
+    person: Indices
+
+
+def calibrate(
+    recipe: Recipe, whole: Recogniser, images: Indices, prior: Prior, false_accept: float
+) -> tuple[Threshold, Estimates]:
+    """Choose the threshold for `whole`. images: (rows,), equal for identical images."""
+    least = floor(recipe, whole, prior, false_accept)
+    folds = list(_folds(recipe, whole, images))
+    if not folds:
+        return least, Estimates(None, None, 0, 0)
+    trials = _Trials(*map(np.concatenate, zip(*(vars(f).values() for f in folds), strict=True)))
+
+    def threshold_from(strangers: Mask) -> Threshold:
+        if strangers.sum() < FEWEST_TRIALS:
+            return least
+        measured = tail_quantile(trials.scores[strangers], false_accept)
+        return replace(least, score=max(least.score, measured))
+
+    threshold = threshold_from(trials.stranger)
+    found = (threshold.accepts(trials.scores, trials.likenesses) & trials.right)[~trials.stranger]
+    # Strangers are judged by a threshold that they had no part in choosing.
+    named = np.zeros(len(trials.scores), bool)
+    for part in range(10):
+        judged = trials.person % 10 == part
+        others = threshold_from(trials.stranger & ~judged)
+        named |= judged & others.accepts(trials.scores, trials.likenesses)
+    named = named[trials.stranger]
+    return threshold, Estimates(_rate(found), _rate(named), len(found), len(named))
+
+
+def held_out_scores(
+    recipe: Recipe, table: KernelTable, rows: Indices, labels: Indices, probes: Indices
+) -> tuple[Recogniser, Indices, Floats]:
+    """Fit to `rows`, whatever their labels, and score `probes`.
+
+    Returns the recogniser, the label of each of its people, and (probes, people) scores.
+    """
+    people, dense = np.unique(labels, return_inverse=True)
+    recogniser = fit(recipe, table, rows, dense)
+    return recogniser, people, recogniser.score_rows(probes)
+
+
+def turns(labels: Indices) -> Indices:
+    """Return each item's position among those with its label."""
+    order = np.argsort(labels, kind="stable")
+    positions = np.empty_like(order)
+    positions[order] = np.arange(len(order)) - np.searchsorted(labels[order], labels[order])
+    return positions
+
+
+def _folds(recipe: Recipe, whole: Recogniser, images: Indices) -> Iterator[_Trials]:
+    """Refit without some people, who play strangers, and without a few photos of the rest."""
+    labels, counts = whole.labels, np.bincount(whole.labels)
+    # Fewer than two people have no axes, and their scores would be on another scale.
+    has_strangers = whole.has_axes and len(counts) > 2
+    folds = min(len(counts), 10) if has_strangers and len(counts) < 30 else 5
+    turn, collected = turns(labels) + labels, 0
+    for fold in range(folds):
+        stranger = (labels % folds == fold) & has_strangers
+        probe = stranger | ((turn % max(folds, 5) == fold) & (counts[labels] > 1))
+        trained = np.zeros(images.max() + 1, bool)
+        trained[images[~probe]] = True
+        probes = np.flatnonzero(probe & ~trained[images])
+        probes = probes[evenly_spaced(len(probes), MOST_TRIALS)]
+        if not len(probes):
+            continue
+        rows = whole.rows[probes]
+        recogniser, people, scores = held_out_scores(
+            recipe, whole.table, whole.rows[~probe], labels[~probe], rows
+        )
+        if recogniser.has_axes == whole.has_axes:
+            best = scores.argmax(axis=1)
+            alike = recogniser.likeness(whole.table.vectors[rows], best)
+            right = people[best] == labels[probes]
+            yield _Trials(scores.max(axis=1), alike, right, stranger[probes], labels[probes])
+        collected += len(probes) if not has_strangers else int(stranger[probes].sum())
+        if collected >= ENOUGH and len(counts) * (fold + 1) >= min(len(counts), 100) * folds:
+            return
+
+
+def _rate(outcomes: Mask) -> float | None:
+    return float(outcomes.mean()) if len(outcomes) >= FEWEST_TRIALS else None

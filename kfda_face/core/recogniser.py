@@ -1,0 +1,137 @@
+"""The one training recipe and the one scoring path."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from kfda_face.arrays import Floats, Indices, Vectors, blocks, likeness, widen
+from kfda_face.core.gallery import Classifier, Gallery, neighbours, rbf_network
+from kfda_face.core.kernels import BLOCK, Kernel, KernelTable
+from kfda_face.core.kpca import Components
+from kfda_face.core.methods import Method
+from kfda_face.core.subspace import Subspace
+
+LARGE = 3000
+"""Above this many vectors, float32 halves the time and memory that matter."""
+CROWD = 500
+"""With this many people the axes reject strangers unaided, which saves an n x n factor."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Everything that decides the scores, given the vectors."""
+
+    kernel: Kernel
+    method: Method
+    classifier: Classifier
+
+    def sized(self, count: int, people: int, exact_limit: int, landmarks: int) -> "Recipe":
+        """Settle what depends on the gallery's size, so that all its folds are treated alike."""
+        method = replace(
+            self.method,
+            landmarks=landmarks if count > exact_limit else None,
+            outside=self.method.outside and people < CROWD,
+        )
+        return replace(self, method=method)
+
+    def table(self, vectors: Vectors, *, cached: bool = True) -> KernelTable:
+        """Return a kernel table, in float32 if it is large and the ridge hides the rounding."""
+        table = KernelTable(self.kernel, vectors, cached=cached)
+        if len(vectors) > LARGE and self.tolerates_float32 and table.diagonal.max() < 1e9:
+            return replace(table, dtype=np.float32)
+        return table
+
+    @property
+    def tolerates_float32(self) -> bool:
+        """Whether the ridge is far above float32's rounding, and the Fisher ratios too."""
+        return self.method.kind == "lda" and 1e-3 <= self.method.ridge <= 100
+
+
+@dataclass(frozen=True, eq=False)
+class Recogniser:
+    """A subspace and a gallery, fitted to some rows of a kernel table."""
+
+    table: KernelTable
+    rows: Indices
+    labels: Indices  # Of `rows`, from 0 to people - 1.
+    classifier: Classifier
+    subspace: Subspace
+    gallery: Gallery
+
+    @property
+    def has_axes(self) -> bool:
+        """False if there is nobody to tell apart. Scores are then plain likeness."""
+        return len(self.subspace.means) > 1 and self.subspace.weights.shape[1] > 0
+
+    def score(self, probes: Vectors) -> Floats:
+        """Score new vectors: (p, d) -> (p, people), larger is more alike."""
+        return self._in_blocks(len(probes), lambda part: self._score_new(probes[part]))
+
+    def score_rows(self, rows: Indices) -> Floats:
+        """Score rows of the table, as `score` would."""
+        return self._in_blocks(len(rows), lambda part: self._score_rows(rows[part]))
+
+    def embed(self, probes: Vectors) -> Floats:
+        """Return coordinates in the subspace: (p, d) -> (p, dims)."""
+        return self.subspace.embed(self._values(widen(probes)))
+
+    def likeness(self, probes: Vectors, people: Indices) -> Floats:
+        """Return how like each probe is to the nearest photo of the person given for it: (p,)."""
+        alike = np.empty(len(probes))
+        for person in set(people.tolist()):
+            theirs, photos = people == person, self.table.vectors[self.rows[self.labels == person]]
+            alike[theirs] = likeness(probes[theirs], photos, self.table.kernel.mirror).max(axis=1)
+        return alike
+
+    @cached_property
+    def _basis(self) -> Floats:
+        return widen(self.table.vectors[self.subspace.origin.basis])
+
+    def _values(self, probes: Floats) -> Floats:
+        return self.table.kernel(probes, self._basis, self.subspace.weights.dtype)
+
+    def _score_new(self, probes: Vectors) -> Floats:
+        if not self.has_axes:
+            people = range(len(self.subspace.means))
+            return np.transpose([self.likeness(probes, np.full(len(probes), j)) for j in people])
+        wide = widen(probes)
+        return self._compare(self._values(wide), self.table.kernel.diagonal(wide))
+
+    def _score_rows(self, rows: Indices) -> Floats:
+        if not (self.has_axes and self.table.cached):
+            return self._score_new(self.table.vectors[rows])
+        values = self.table.values(rows, self.subspace.origin.basis)
+        return self._compare(values, self.table.diagonal[rows])
+
+    def _compare(self, values: Floats, diagonal: Floats) -> Floats:
+        z = self.subspace.embed(values)
+        outside = self.subspace.remainder(values, diagonal, z)
+        return self.gallery.scores(self.classifier, z, outside, self.subspace.split)
+
+    def _in_blocks(self, count: int, score: Callable[[slice], Floats]) -> Floats:
+        # Rounding to float32 also hides the last bits, which vary with the BLAS thread count.
+        scores = np.empty((count, len(self.subspace.means)), np.float32)
+        for part in blocks(count, BLOCK):
+            scores[part] = np.clip(score(part), -1e38, 1e38)
+        return scores
+
+
+def fit(
+    recipe: Recipe,
+    table: KernelTable,
+    rows: Indices,
+    labels: Indices,
+    components: Components | None = None,
+) -> Recogniser:
+    """Fit to the table's `rows`. Pass their `components` to reuse a decomposition."""
+    method, kind = recipe.method, recipe.classifier.kind
+    subspace = method.finish(components) if components else method.fit(table, rows, labels)
+    if kind == "nearest-mean":
+        gallery = Gallery(subspace.means, np.arange(len(subspace.means)))
+    else:
+        values = (table.values(rows[p], subspace.origin.basis) for p in blocks(len(rows), BLOCK))
+        z = np.concatenate([subspace.embed(part) for part in values])
+        gallery = rbf_network(z, labels) if kind == "rbf-network" else neighbours(z, labels)
+    return Recogniser(table, rows, labels, recipe.classifier, subspace, gallery)

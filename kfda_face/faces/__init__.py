@@ -1,0 +1,1 @@
+"""From files to descriptors: listing, reading, finding, aligning and describing faces."""
