@@ -1,1 +1,43 @@
+"""Face recognition by kernel PCA and LDA. docs/python.md describes these names."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from kfda_face.auditing import audit as audit
+    from kfda_face.enrolment import enroll as enroll
+    from kfda_face.enrolment import forget as forget
+    from kfda_face.errors import KfdaError as KfdaError
+    from kfda_face.evaluation.bench import evaluate as evaluate
+    from kfda_face.evaluation.tuning import tune as tune
+    from kfda_face.identification import Identifier as Identifier
+    from kfda_face.identification import identify as identify
+    from kfda_face.identification import verify as verify
+    from kfda_face.model_file import load as load
+    from kfda_face.training import train as train
+    from kfda_face.workers import Workers as Workers
+
 __version__ = "0.1.0"
+
+# Each name is imported at its first use, so that a command pays only for what it runs.
+_HOMES = {
+    "Identifier": "identification",
+    "KfdaError": "errors",
+    "Workers": "workers",
+    "audit": "auditing",
+    "enroll": "enrolment",
+    "evaluate": "evaluation.bench",
+    "forget": "enrolment",
+    "identify": "identification",
+    "load": "model_file",
+    "train": "training",
+    "tune": "evaluation.tuning",
+    "verify": "identification",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -9,6 +9,7 @@ from kfda_face.core.gallery import CLASSIFIERS, DISTANCES, Classifier
 from kfda_face.core.kernels import KERNELS, Kernel
 from kfda_face.core.methods import METHODS, Method
 from kfda_face.core.recogniser import Recipe
+from kfda_face.core.threshold import Prior
 from kfda_face.errors import SettingError, suggest
 from kfda_face.faces.descriptors import DESCRIPTORS, Describer
 
@@ -20,6 +21,12 @@ CHOICES = {
     "method": METHODS,
     "classifier": CLASSIFIERS,
     "distance": DISTANCES,
+}
+PRIORS = {
+    "gabor": Prior(junk=0.35, stranger=0.71, slope=0.025, cosine=0.8),
+    "pixels": Prior(junk=0.3, stranger=0.85, slope=0.02),
+    "raw": Prior(junk=0.3, stranger=0.85, slope=0.02),
+    "dlib": Prior(junk=0.88, stranger=0.925, slope=0.006),
 }
 
 
@@ -76,6 +83,11 @@ class Settings:
             self.size if self.descriptor == "pixels" else None,
             self.mirror and self.descriptor in ("gabor", "pixels"),
         )
+
+    @property
+    def prior(self) -> Prior:
+        """What is known in advance about strangers under these settings."""
+        return PRIORS[self.descriptor]
 
     def recipe(self, count: int, people: int) -> Recipe:
         """Return the settings that turn vectors into scores, for a gallery of this size."""

@@ -105,6 +105,10 @@ class KernelTable:
         precision = max(float(np.finfo(np.dtype(self.dtype)).eps), 1e-12)
         return precision * float(self.diagonal[rows].sum()) + 1e-100
 
+    def release(self) -> None:
+        """Free the cached values. They are computed again if they are needed."""
+        vars(self).pop("everything", None)
+
     @cached_property
     def diagonal(self) -> Floats:
         """k(x, x) for every row."""

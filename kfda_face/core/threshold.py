@@ -10,6 +10,7 @@ from kfda_face.core.recogniser import Recipe, Recogniser
 
 SMALL_GALLERY = 10
 """Below this many people, those held out say too little about everyone else."""
+ANY_SCORE = -1e38
 
 
 @dataclass(frozen=True)
@@ -44,9 +45,9 @@ def floor(recipe: Recipe, recogniser: Recogniser, prior: Prior, false_accept: fl
         relief = 0.1 * math.log(max(people / 5, 1)) ** 1.5
         return Threshold(min(prior.cosine + 0.045 * rarity - relief, 0.99), prior.junk)
     if recogniser.has_axes and people >= SMALL_GALLERY:
-        return Threshold(-math.inf, prior.junk)
+        return Threshold(ANY_SCORE, prior.junk)
     needed = max(prior.stranger + prior.slope * rarity, _own_likeness(recogniser), prior.junk)
-    return Threshold(-math.inf if recogniser.has_axes else min(needed, 0.999), min(needed, 0.999))
+    return Threshold(ANY_SCORE if recogniser.has_axes else min(needed, 0.999), min(needed, 0.999))
 
 
 def tail_quantile(scores: Floats, rate: float) -> float:

@@ -1,6 +1,7 @@
 """Rough face positions from scikit-image's LBP cascade."""
 
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -34,7 +35,8 @@ def detect(image: Image.Image) -> list[Pose]:
 
 @cache
 def _cascade() -> Any:
-    from skimage.data import lbp_frontal_face_cascade_filename
-    from skimage.feature import Cascade
+    from skimage import feature
 
-    return Cascade(lbp_frontal_face_cascade_filename())
+    # Read directly: skimage.data would load a download library to find this bundled file.
+    data = Path(feature.__file__).parent.with_name("data")
+    return feature.Cascade(str(data / "lbpcascade_frontalface_opencv.xml"))

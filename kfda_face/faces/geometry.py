@@ -33,6 +33,15 @@ class Pose(NamedTuple):
     size: float
     angle: float = 0.0
 
+    @classmethod
+    def filling(cls, frame: tuple[int, int], share: float = 0.9) -> "Pose":
+        """Return where a face usually is in a crop, if it takes this share of the short side."""
+        return cls(frame[0] / 2, frame[1] * 0.55, share * min(frame))
+
+    def share_of(self, frame: tuple[int, int]) -> float:
+        """Return the square's area over the frame's."""
+        return self.size**2 / math.prod(frame)
+
     def moved(self, right: float, down: float, grow: float = 0.0, turn: float = 0.0) -> "Pose":
         """Shift along the face's own axes by shares of its size, scale by e^grow, and turn."""
         cos, sin = self.size * math.cos(self.angle), self.size * math.sin(self.angle)
@@ -72,7 +81,7 @@ class Patch:
         centre, reach = np.array([pose.x, pose.y]), self.REACH * pose.size
         first = np.clip(centre - reach, 0, np.subtract(image.size, 1)).astype(int)
         last = np.clip(centre + reach, first + 1, image.size).astype(int)
-        part = image.crop((first[0], first[1], last[0], last[1])).convert("F")
+        part = image.crop((*first.tolist(), *last.tolist())).convert("F")
         part = scaled(part, self.FACE / pose.size)
         # Past the image's border its edge is repeated, which adds no edges of its own.
         self._image = Image.fromarray(np.pad(np.asarray(part), self.FACE, mode="edge"))

@@ -1,0 +1,29 @@
+"""Who a file in a flat folder shows, going by its name."""
+
+import os
+import re
+
+from kfda_face.faces.images import SUFFIXES
+from kfda_face.text import person_name
+
+_CAMERA = re.compile(
+    r"""(?ix)
+    _?(?:img|mvimg|dsc[nf]?|pxl|gopr|dji|imag|pict|cimg|win|vid|pano|burst|image|photo|picture|pic
+        |scan|frame|snapshot|signal|untitled)(?:[-_\ (]*e?\d.*)?
+    | (?:screen\ ?shot|whatsapp\ image|photo\ on|fb_img|received)(?:[-_\ ].*)?
+    | (?:p[0-9a-c]|sam_|_mg_|\d{3}_)\d{4,}.*
+    | \d+ | \d{8}.* | \d{4}-\d\d-\d\d.* | [0-9a-f]{8}-[0-9a-f-]{27}.*
+    """
+)
+_CONDITION = re.compile(r"(?<=\d)\.[^\W\d].*")  # subject01.happy
+_COUNTER = re.compile(r"(?:[-_ .]+\d+| ?\(\d+\)|[-_ ]+[Cc]opy)+$")  # s01_02, alice (2)
+
+
+def name_in(file_name: str) -> str | None:
+    """Return "Jane_Doe" for Jane_Doe_0001.jpg, and None for a camera's IMG_0001.jpg."""
+    stem, suffix = os.path.splitext(file_name)
+    if suffix.lower() in SUFFIXES:
+        stem = _CONDITION.sub("", stem)
+    if _CAMERA.fullmatch(stem):
+        return None
+    return person_name(_COUNTER.sub("", stem)) or None
