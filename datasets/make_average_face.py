@@ -34,7 +34,9 @@ def main() -> None:
     """Average the faces, align them to that, and average again."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("orl_dir", type=Path)
-    faces = [Image.open(path).copy() for path in sorted(parser.parse_args().orl_dir.glob("*/*.pgm"))]
+    faces = [
+        Image.open(path).copy() for path in sorted(parser.parse_args().orl_dir.glob("*/*.pgm"))
+    ]
     patches = [Patch(face, START) for face in faces + [ImageOps.mirror(face) for face in faces]]
     poses = [START] * len(patches)
     for _ in range(ROUNDS):

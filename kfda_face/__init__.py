@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from kfda_face.identification import identify as identify
     from kfda_face.identification import verify as verify
     from kfda_face.model_file import load as load
+    from kfda_face.reports.evaluation_report import write_report as write_report
     from kfda_face.training import train as train
     from kfda_face.workers import Workers as Workers
 
@@ -33,6 +34,7 @@ _HOMES = {
     "train": "training",
     "tune": "evaluation.tuning",
     "verify": "identification",
+    "write_report": "reports.evaluation_report",
 }
 __all__ = list(_HOMES)
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Indices: TypeAlias = NDArray[np.intp]
 Mask: TypeAlias = NDArray[np.bool_]
+Precision: TypeAlias = type[np.floating[Any]]
 Vectors: TypeAlias = NDArray[Any]
 """Descriptors, one a row: floats, or int8 multiples of `BYTE_STEP`."""
 

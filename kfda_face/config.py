@@ -130,7 +130,9 @@ def _number(low: float, high: float) -> Callable[[Any], bool]:
 
 def _list_of(allowed: Callable[[Any], bool], length: int | None = None) -> Callable[[Any], bool]:
     return lambda value: (
-        isinstance(value, list | tuple) and length in (None, len(value)) and all(map(allowed, value))
+        isinstance(value, list | tuple)
+        and length in (None, len(value))
+        and all(map(allowed, value))
     )
 
 

@@ -12,7 +12,7 @@ from kfda_face.config import Settings
 from kfda_face.errors import DataError, SettingError
 from kfda_face.faces.listing import Listing, Skipped
 from kfda_face.faces.scanning import Framing, Source
-from kfda_face.identification import PathLike, enrolled, expand, judge, scanner_of
+from kfda_face.identification import PathLike, enrolled, expand, judge, paths_in, scanner_of
 from kfda_face.memory import check_memory
 from kfda_face.model import Model, Photo, build_model
 from kfda_face.model_file import load
@@ -66,7 +66,9 @@ def enroll(
 
         fresh = {p.digest: (p._replace(enrolled=True), row) for p, row in entries[::-1]}
         added = [entry for digest, entry in reversed(fresh.items()) if digest not in own]
-        notes = [f"{p.source} is already enrolled as {name}." for p, _ in entries if p.digest in own]
+        notes = [
+            f"{p.source} is already enrolled as {name}." for p, _ in entries if p.digest in own
+        ]
         if not added:
             return Change(old, [], skipped, notes)
         new = _refit(settings, framing, kept + added)
@@ -86,8 +88,7 @@ def forget(
     A photo is given by the name that the model lists for it, or as a file with the same pixels.
     When nobody is left, the model file is deleted.
     """
-    names = [names] if isinstance(names, str) else list(names)
-    wanted = [*map(os.fspath, [photos] if isinstance(photos, str | os.PathLike) else photos)]
+    names, wanted = paths_in(names), paths_in(photos)
     if not names and not wanted:
         raise SettingError("There is nothing to forget.", "Give a name or a --photo.")
     with writing(model) as store:

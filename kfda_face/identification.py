@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from itertools import groupby
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -75,7 +76,9 @@ class Identifier:
             raise SettingError(f"'top' cannot be {top}.", "Give 1 or more.")
         self.model = as_model(model)
         self._top, self._closed_set, self._workers = top, closed_set, workers or Workers()
-        self._claim = None if claim is None else self.model.people.index(enrolled(self.model, claim))
+        self._claim = (
+            None if claim is None else self.model.people.index(enrolled(self.model, claim))
+        )
         self._scanner = scanner_of(self.model, find_faces)
 
     def __call__(self, photos: PathLike | Iterable[PathLike]) -> Iterator[Match]:
@@ -111,25 +114,24 @@ def identify(
 
 
 def verify(
-    name: str, photos: PathLike | Iterable[PathLike], model: Model | PathLike = DEFAULT_MODEL
+    name: str,
+    photos: PathLike | Iterable[PathLike],
+    model: Model | PathLike = DEFAULT_MODEL,
+    *,
+    workers: Workers | None = None,
 ) -> list[Match]:
     """Return, for each photo, the record of the face that is most like `name`."""
-    return list(best_of_each(Identifier(model, claim=name)(photos)))
-
-
-def best_of_each(matches: Iterable[Match]) -> Iterator[Match]:
-    """Keep one record a file: an accepted face if there is one, else the best-scoring."""
-    from itertools import groupby
-
-    for _, faces in groupby(matches, key=lambda match: match.file):
-        yield max(faces, key=lambda match: (match.status == "known", match.score or 0))
+    matches = Identifier(model, claim=name, workers=workers)(photos)
+    return [
+        max(faces, key=lambda match: (match.status == "known", match.score or 0))
+        for _, faces in groupby(matches, key=lambda match: match.file)
+    ]
 
 
 def judge(model: Model, descriptors: Vectors) -> tuple[Floats, Mask]:
     """Return (faces, people) scores, and whether each face's best match passes the threshold."""
     scores = model.recogniser.score(descriptors)
-    alike = model.recogniser.likeness(descriptors, scores.argmax(axis=1))
-    return scores, model.threshold.accepts(scores.max(axis=1), alike)
+    return scores, model.threshold.judge(model.recogniser, descriptors, scores)
 
 
 def rounded(score: float) -> float:
@@ -157,10 +159,16 @@ def scanner_of(model: Model, find_faces: str | None = None) -> Scanner:
     return scanner_for(settings, model.framing, average)
 
 
+def paths_in(given: PathLike | Iterable[PathLike]) -> list[str]:
+    """Accept one path or several."""
+    several = [given] if isinstance(given, str | os.PathLike) else given
+    return [os.fspath(path) for path in several]
+
+
 def expand(photos: PathLike | Iterable[PathLike], exclude: Sequence[str]) -> list[str | Skipped]:
     """Replace each folder by the images in it. A file that is named is never passed over."""
     found: list[str | Skipped] = []
-    for given in map(os.fspath, [photos] if isinstance(photos, str | os.PathLike) else photos):
+    for given in paths_in(photos):
         if not os.path.isdir(given):
             found.append(given)
             continue

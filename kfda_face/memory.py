@@ -32,7 +32,7 @@ def check_memory(settings: Settings, count: int, people: int, length: int) -> No
         raise SettingError(
             f"Training on {count:,} photos of {people:,} people needs about {needed / GIB:.1f} GiB "
             f"of memory, and {free / GIB:.1f} GiB is free.",
-            "Lower --exact-limit below the number of photos, lower --landmarks, or use fewer photos.",
+            "Set --exact-limit below the number of photos, lower --landmarks, or use fewer photos.",
         )
 
 

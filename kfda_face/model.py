@@ -84,6 +84,6 @@ def build_model(
 
 
 def numbered(keys: Iterable[str]) -> Indices:
-    """Number keys from 0 in the order in which they first appear."""
+    """Replace keys by numbers from 0, in the order in which they first appear."""
     numbers: dict[str, int] = {}
     return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.intp)

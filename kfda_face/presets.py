@@ -32,7 +32,7 @@ def load_settings(config: Config = DEFAULT, **overrides: Any) -> Settings:
 def _values(config: Config, presets: dict[str, Path]) -> dict[str, Any]:
     name = os.fspath(config)
     path = presets.get(name, Path(name))
-    if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises for an overlong name.)
+    if not os.path.isfile(path):
         raise SettingError(f"'{name}' is neither a preset nor a file.", suggest(name, [*presets]))
     text = read_text(path, LARGEST_CONFIG, SettingError)
     try:

@@ -45,7 +45,9 @@ def survey(
             raise _mixed_sizes([scans[index] for index in crops])
         framing = Framing(sizes[len(sizes) // 2])
         oversized = max(CROP_SIDE, 2 * max(sizes[len(sizes) // 2]))
-        usual = {i for i in crops if max(scans[i].size) <= oversized or settings.find_faces == "never"}
+        usual = {
+            i for i in crops if max(scans[i].size) <= oversized or settings.find_faces == "never"
+        }
         if again := [index for index in readable if index not in usual]:
             ordered = sorted(usual, key=lambda index: scans[index].digest)
             average = average_of([scans[index].faces[0].descriptor for index in ordered])
@@ -114,7 +116,8 @@ def _mixed_sizes(scans: list[Scan]) -> DataError:
     first = scans[0]
     other = next(scan for scan in scans if scan.size != first.size)
     return DataError(
-        "The 'raw' descriptor needs images of one size, but "
-        "{} is {}x{} and {} is {}x{}.".format(first.file, *first.size, other.file, *other.size),
+        "The 'raw' descriptor needs images of one size, but {} is {}x{} and {} is {}x{}.".format(
+            first.file, *first.size, other.file, *other.size
+        ),
         "Resize them, or use descriptor 'pixels'.",
     )

@@ -11,7 +11,9 @@ def read_text(path: Path, largest: int, error: type[KfdaError]) -> str:
     remedy = 'Save it as UTF-8 (in a spreadsheet, "CSV UTF-8").'
     try:
         if path.stat().st_size > largest:
-            raise error(f"{path} is over {largest // 10**6} MB.", "Check that it is the right file.")
+            raise error(
+                f"{path} is over {largest // 10**6} MB.", "Check that it is the right file."
+            )
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         raise error(f"{path} is not text in the UTF-8 encoding.", remedy) from None

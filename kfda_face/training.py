@@ -12,7 +12,7 @@ from kfda_face.config import Settings
 from kfda_face.errors import DataError, ImageError, ModelError
 from kfda_face.faces.datasets import list_faces
 from kfda_face.faces.listing import Listing, Skipped
-from kfda_face.faces.scanning import Scan
+from kfda_face.faces.scanning import Scan, Source
 from kfda_face.memory import check_memory
 from kfda_face.model import Model, Photo, build_model
 from kfda_face.model_file import load
@@ -30,6 +30,7 @@ class Training:
     model: Model
     skipped: list[Skipped]
     notes: list[str]
+    sources: dict[str, Source]  # Where each photo came from, by its name in the model.
 
 
 def train(
@@ -65,7 +66,8 @@ def train(
     notes = [*listing.notes, *copy_notes(photos)]
     if absent := sorted(set(listing.people) - set(trained.people)):
         notes.append(f"Not enrolled, for lack of a usable photo: {some_of(absent)}.")
-    return Training(trained, listing.skipped + skipped, notes)
+    sources = dict(zip(listing.short_names, listing.sources, strict=True))
+    return Training(trained, listing.skipped + skipped, notes, sources)
 
 
 def check_listing_fits(listing: Listing, settings: Settings) -> None:
@@ -131,7 +133,9 @@ def _refuse_loss(
 ) -> None:
     remedy = "Add them to the folder, choose another --model, or pass --force to lose them."
     if lost := sorted({photo.person for photo in before} - people):
-        raise ModelError(f"{path} has people that the new model would lack: {some_of(lost)}.", remedy)
+        raise ModelError(
+            f"{path} has people that the new model would lack: {some_of(lost)}.", remedy
+        )
     if photos is None:
         return
     kept = {(photo.person, photo.digest) for photo in photos}

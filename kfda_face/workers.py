@@ -91,7 +91,9 @@ class Workers:
             return False
         return spent * left >= self._patience * done
 
-    def _pooled(self, function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    def _pooled(
+        self, function: Callable[[Item], Result], items: Sequence[Item]
+    ) -> Iterator[Result]:
         import warnings
         from concurrent.futures import BrokenExecutor
 

@@ -1,12 +1,12 @@
 """Kernel functions, and a table of their values over a set of vectors."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import DTypeLike
 
-from kfda_face.arrays import Floats, Indices, Vectors, blocks, squared_lengths, widen
+from kfda_face.arrays import Floats, Indices, Precision, Vectors, blocks, squared_lengths, widen
 from kfda_face.errors import SettingError
 
 KERNELS = ("polynomial", "linear", "gaussian")
@@ -29,7 +29,7 @@ class Kernel:
     coef0: float = 1.0
     mirror: bool = False
 
-    def __call__(self, x: Floats, y: Floats, dtype: DTypeLike = np.float64) -> Floats:
+    def __call__(self, x: Floats, y: Floats, dtype: Precision = np.float64) -> Floats:
         """Return k between rows: (p, d), (n, d) -> (p, n)."""
         products = [x[:, half] @ y[:, half].T for half in self._halves(x)]
         lengths = squared_lengths(x)[:, None] + squared_lengths(y) if self._radial else None
@@ -48,7 +48,9 @@ class Kernel:
         middle = x.shape[1] // 2
         return [slice(middle), slice(middle, None)] if self.mirror else [slice(None)]
 
-    def _combine(self, products: list[Floats], lengths: Floats | None, dtype: DTypeLike) -> Floats:
+    def _combine(
+        self, products: Sequence[Floats], lengths: Floats | None, dtype: Precision
+    ) -> Floats:
         with np.errstate(over="ignore", invalid="ignore"):
             if self.mirror:
                 even, odd = products
@@ -88,7 +90,7 @@ class KernelTable:
 
     kernel: Kernel
     vectors: Vectors  # (n, d)
-    dtype: DTypeLike = np.float64
+    dtype: Precision = np.float64
     cached: bool = True
 
     def values(self, rows: Indices, columns: Indices) -> Floats:
@@ -102,8 +104,14 @@ class KernelTable:
 
     def noise(self, rows: Indices) -> float:
         """Return the size below which an eigenvalue of K[rows, rows] is rounding error."""
-        precision = max(float(np.finfo(np.dtype(self.dtype)).eps), 1e-12)
+        precision = max(float(np.finfo(self.dtype).eps), 1e-12)
         return precision * float(self.diagonal[rows].sum()) + 1e-100
+
+    def filled(self) -> "KernelTable":
+        """Compute a cached table's values now, so that workers get them and need not."""
+        if self.cached:
+            _ = self.everything, self.diagonal
+        return self
 
     def release(self) -> None:
         """Free the cached values. They are computed again if they are needed."""

@@ -1,5 +1,7 @@
 """The few matrix routines that the methods share."""
 
+from typing import Any
+
 import numpy as np
 
 from kfda_face.arrays import Floats, Indices
@@ -57,7 +59,7 @@ def solve_positive(matrix: Floats, right: Floats, *, factor: bool) -> tuple[Floa
     solution = cho_solve((lower, True), right, overwrite_b=True, check_finite=False)
     if not factor:
         return solution, None
-    (invert,) = get_lapack_funcs(("trtri",), (lower,))
+    invert: Any = get_lapack_funcs("trtri", (lower,))
     root = invert(lower, lower=True, overwrite_c=True)[0].T
     for index, row in enumerate(root):
         row[:index] = 0  # LAPACK leaves the other triangle as it was.

@@ -90,7 +90,7 @@ class Recogniser:
         return widen(self.table.vectors[self.subspace.origin.basis])
 
     def _values(self, probes: Floats) -> Floats:
-        return self.table.kernel(probes, self._basis, self.subspace.weights.dtype)
+        return self.table.kernel(probes, self._basis, self.subspace.weights.dtype.type)
 
     def _score_new(self, probes: Vectors) -> Floats:
         if not self.has_axes:

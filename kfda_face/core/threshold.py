@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kfda_face.arrays import Floats, Mask, evenly_spaced, likeness
+from kfda_face.arrays import Floats, Mask, Vectors, evenly_spaced, likeness
 from kfda_face.core.recogniser import Recipe, Recogniser
 
 SMALL_GALLERY = 10
@@ -33,6 +33,10 @@ class Threshold:
     def accepts(self, scores: Floats, likenesses: Floats) -> Mask:
         """Decide for each probe's best match. This way round, NaN is rejected."""
         return (scores >= self.score) & (likenesses >= self.likeness)
+
+    def judge(self, recogniser: Recogniser, probes: Vectors, scores: Floats) -> Mask:
+        """Decide for probes (p, d), given their scores (p, people)."""
+        return self.accepts(scores.max(axis=1), recogniser.likeness(probes, scores.argmax(axis=1)))
 
 
 def floor(recipe: Recipe, recogniser: Recogniser, prior: Prior, false_accept: float) -> Threshold:

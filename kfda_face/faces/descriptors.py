@@ -54,7 +54,7 @@ class Describer:
         energy = gabor.gabor_energy(np.asarray(scaled))
         if self.mirror:
             energy = _fold(energy, energy[:, gabor.MIRRORED_ORIENTATIONS, :, ::-1])
-        return np.rint(energy.ravel() / BYTE_STEP).clip(-127, 127).astype(np.int8)
+        return np.asarray(np.rint(energy.ravel() / BYTE_STEP).clip(-127, 127), np.int8)
 
 
 def _fold(values: Floats, mirrored: Floats) -> Floats:

@@ -13,6 +13,7 @@ from kfda_face.faces.geometry import Patch, Pose
 
 FACE_FIT = 0.45
 """The least correlation with the average face: 98% of faces reach it, and hardly any clutter."""
+LARGE_FACE_FIT = 0.35
 GUESS_FIT = 0.5
 """The same for a guess, which has no detection to back it."""
 CUT_WIDTH, CUT_RISE = 1.1, 0.1
@@ -21,14 +22,19 @@ CUT_WIDTH, CUT_RISE = 1.1, 0.1
 
 def find(image: Image.Image, *, guess: bool) -> list[Pose]:
     """Return the aligned faces. With `guess`, try around the middle if the cascade has none."""
-    return _aligned(image, detect(image), FACE_FIT) or (guess_face(image) if guess else [])
+    tried = _aligned(image, detect(image))
+    if (poses := _fitting(tried, FACE_FIT)) or not guess:
+        return poses
+    # Clutter is mostly small, so a large detection gets the benefit of the doubt.
+    large = [(pose, fit) for pose, fit in tried if pose.size > min(image.size) / 3]
+    return guess_face(image) or _fitting(large, LARGE_FACE_FIT)[:1]
 
 
 def guess_face(image: Image.Image) -> list[Pose]:
     """Look for one large face. Detectors miss those that touch the frame or are half in shadow."""
     middle = (Pose.filling(image.size, share) for share in (0.9, 0.55))
     guesses = [pose.moved(x, 0) for pose, x in product(middle, (0, -0.2, 0.2))]
-    return _aligned(image, guesses, GUESS_FIT)[:1]
+    return _fitting(_aligned(image, guesses), GUESS_FIT)[:1]
 
 
 def describe_aligned(image: Image.Image, pose: Pose, describer: Describer) -> Vectors:
@@ -61,9 +67,12 @@ def describe_as_crop(
     return best[2]
 
 
-def _aligned(image: Image.Image, starts: list[Pose], least_fit: float) -> list[Pose]:
-    """Align each start and keep those that fit, best first, one for each face."""
-    tried = [aligner().align(Patch(image, start), start) for start in starts]
+def _aligned(image: Image.Image, starts: list[Pose]) -> list[tuple[Pose, float]]:
+    return [aligner().align(Patch(image, start), start) for start in starts]
+
+
+def _fitting(tried: list[tuple[Pose, float]], least_fit: float) -> list[Pose]:
+    """Keep the poses that fit, best first, one for each face."""
     kept: list[Pose] = []
     for pose, fit in sorted(tried, key=lambda attempt: -attempt[1]):
         if fit >= least_fit and not any(pose.overlaps(other) for other in kept):

@@ -33,7 +33,9 @@ def walk(folder: str, above: tuple[str, ...] = ()) -> Iterator[str | Skipped]:
             continue
         if os.path.isdir(path):
             yield from walk(path, (*above, real))
-        elif os.path.splitext(name)[1].lower() in SUFFIXES or (os.path.isfile(path) and is_image(path)):
+        elif os.path.splitext(name)[1].lower() in SUFFIXES or (
+            os.path.isfile(path) and is_image(path)
+        ):
             yield path
 
 
@@ -86,7 +88,7 @@ def list_folder(root: str, exclude: Sequence[str]) -> Listing:
 
 def _wrapper_depth(paths: list[list[str]]) -> int:
     """Count the lone folders around the people, as unzipping leaves them."""
-    lone = len(os.path.commonprefix([parts[:-1] for parts in paths]))
+    lone = len(os.path.commonprefix([parts[:-1] for parts in paths]))  # noqa: RUF071 (lists)
     inner = [parts[lone:] for parts in paths]
     folders = {parts[0] for parts in inner if len(parts) > 1}
     named = Counter(name_in(parts[0]) for parts in inner if len(parts) == 1)

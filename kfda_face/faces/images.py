@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 import numpy as np
 import xxhash
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from kfda_face.arrays import Vectors
 from kfda_face.errors import ImageError
@@ -18,9 +18,9 @@ MOST_PIXELS = 250_000_000
 SHORTEST_SIDE = 8
 DETAIL = 1600
 """Larger images are reduced by a whole factor, keeping at least this long a side."""
-SUFFIXES = frozenset(
-    ".jpg .jpeg .jpe .jfif .mpo .png .pgm .ppm .pbm .pnm .gif .bmp .tif .tiff .webp .avif "
-    ".heic .heif .hif".split()
+SUFFIXES = (
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".pgm", ".ppm", ".pbm", ".pnm", ".gif"),
+    *(".bmp", ".tif", ".tiff", ".webp", ".avif", ".heic", ".heif", ".hif"),
 )
 # Naming the formats keeps Pillow from handing a file to another program. Common ones come first,
 # because the others make it load every plug-in.
@@ -44,13 +44,13 @@ class Picture:
 def read_picture(path: str, *, colour: bool = False) -> Picture:
     """Decode a file, or raise an `ImageError` that says why not."""
     try:
-        if not stat.S_ISREG(os.stat(path).st_mode):  # noqa: PTH116 (pathlib is slow per file.)
+        if not stat.S_ISREG(os.stat(path).st_mode):
             raise ImageError("It is not a regular file.", "Give an image file.")
-        with open(path, "rb") as file, warnings.catch_warnings(action="ignore"):  # noqa: PTH123
+        with open(path, "rb") as file, warnings.catch_warnings(action="ignore"):
             return _decode(_open(file), colour)
     except ImageError:
         raise
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         remedy = "Use JPEG, PNG, HEIC, PGM, GIF, BMP, TIFF, WebP or AVIF."
         raise ImageError("It is empty or not an image.", remedy) from None
     except Exception as error:  # Pillow's decoders fail with many kinds of exception.
@@ -67,12 +67,12 @@ def picture_from(pixels: Vectors, *, colour: bool = False) -> Picture:
 
 def is_image(path: str) -> bool:
     """Say whether a file claims to be an image, by its name or else by its first bytes."""
-    if os.path.splitext(path)[1].lower() in SUFFIXES:  # noqa: PTH122
+    if os.path.splitext(path)[1].lower() in SUFFIXES:
         return True
     try:
-        with open(path, "rb") as file, warnings.catch_warnings(action="ignore"):  # noqa: PTH123
+        with open(path, "rb") as file, warnings.catch_warnings(action="ignore"):
             _open(file)
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         return False
     except Exception:  # Reading it will report what is wrong.
         return True

@@ -99,11 +99,13 @@ class Scanner:
             return Scan(source.file, error=str(error))
 
     def _faces(self, picture: Picture) -> tuple[Face, ...]:
-        crop_size = self.framing and self.framing.crop_size
+        crop_size = self.framing.crop_size if self.framing else None
         if self.describer.kind == "raw":
             if crop_size and crop_size != picture.size:
                 raise ImageError(
-                    "It is {}x{} pixels and the gallery is {}x{}.".format(*picture.size, *crop_size),
+                    "It is {}x{} pixels and the gallery is {}x{}.".format(
+                        *picture.size, *crop_size
+                    ),
                     "The 'raw' descriptor needs one size: resize it, or use descriptor 'pixels'.",
                 )
             return self._whole(picture)
@@ -155,5 +157,7 @@ class Scanner:
             return learned.embed(image, pose)
         if self.framing and self.framing.crop_size and self.average is not None:
             width, height = self.framing.crop_size
-            return finder.describe_as_crop(image, pose, self.describer, self.average, height / width)
+            return finder.describe_as_crop(
+                image, pose, self.describer, self.average, height / width
+            )
         return finder.describe_aligned(image, pose, self.describer)

@@ -1,0 +1,173 @@
+"""Look for photos in the wrong folder, copies, and folders that are one person."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from kfda_face.arrays import Floats, Indices, Mask
+from kfda_face.core.calibration import held_out_scores
+from kfda_face.core.kernels import KernelTable
+from kfda_face.evaluation.experiment import Experiment
+from kfda_face.evaluation.protocols import Split, folds
+from kfda_face.evaluation.samples import Samples
+from kfda_face.faces.datasets import list_faces
+from kfda_face.faces.listing import Skipped
+from kfda_face.identification import PathLike
+from kfda_face.presets import DEFAULT, Config, load_settings
+from kfda_face.survey import reason_unused, survey
+from kfda_face.text import count_of
+from kfda_face.training import check_listing_fits
+from kfda_face.workers import Workers
+
+FOLDS = 10
+ENOUGH_PHOTOS = 3
+Kind = Literal["mislabelled", "two_names", "same_person", "duplicate", "few_photos", "unusable"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something to look at. `people` starts with the name that the files are under."""
+
+    kind: Kind
+    files: list[str]
+    people: list[str]
+    message: str
+    rows: list[int] = field(default_factory=list, repr=False)  # The faces to show.
+
+    def to_mapping(self) -> dict[str, Any]:
+        """Return the record that `--format json` prints."""
+        return {name: value for name, value in vars(self).items() if name != "rows"}
+
+
+@dataclass(frozen=True, eq=False)
+class Audit:
+    """The findings for one data set."""
+
+    findings: list[Finding]
+    skipped: list[Skipped]
+    notes: list[str]
+    experiment: Experiment
+
+
+def audit(
+    faces: PathLike, *, config: Config = DEFAULT, workers: Workers | None = None, **overrides: Any
+) -> Audit:
+    """Check a folder, list or .mat file. Nothing is changed."""
+    settings, workers = load_settings(config, **overrides), workers or Workers()
+    listing = list_faces(faces, settings.exclude)
+    check_listing_fits(listing, settings)
+    _, scans = survey(listing.sources, settings, workers)
+    samples = Samples.of(os.fspath(faces), listing, scans)
+    everyone = samples.by_name()
+    splits = folds(samples, everyone, FOLDS, seed=0)
+    experiment = Experiment(samples, scans, settings, splits or [Split(everyone, everyone, 0)])
+    auditor = _Auditor(experiment, experiment.new_table(experiment.recipe), everyone)
+    findings = list(auditor.confusions(workers)) if splits and len(samples.people) > 1 else []
+    findings += [*auditor.copies(), *auditor.shortages()]
+    return Audit(findings, listing.skipped, listing.notes, experiment)
+
+
+class _Auditor:
+    """Compares each photo with a model that has not seen it."""
+
+    def __init__(self, experiment: Experiment, table: KernelTable, everyone: Indices) -> None:
+        self.experiment, self.samples, self.table = experiment, experiment.samples, table
+        self.whole = experiment.fold(Split(everyone, everyone, 0))
+        self.row_of = np.full(len(everyone), -1)
+        self.row_of[experiment.owners[self.whole.rows]] = self.whole.rows
+
+    def confusions(self, workers: Workers) -> Iterator[Finding]:
+        """Yield folders that are one person, and photos that belong to somebody else."""
+        scores, _ = self.experiment.run(self.table, workers)
+        usable = self.row_of[scores.sample] == self.experiment.probe_rows[scores.sample]
+        usable &= np.isfinite(scores.genuine)
+        if not (usable & scores.right).any():
+            return
+        own = np.arange(scores.matrix.shape[1]) == scores.label[:, None]
+        rivals = np.where(own, -np.inf, scores.matrix).max(axis=1)
+        # Scores are judged on the scale from the usual wrong match (0) to the usual right one (1).
+        wrong, right = (float(np.median(s[usable & scores.right])) for s in (rivals, scores.best))
+        twins = dict(self._twins(wrong + 0.7 * (right - wrong)))
+        for pair, message in twins.items():
+            yield self._about_people("same_person", list(pair), message)
+        span = right - wrong
+        for row in np.flatnonzero(usable & ~scores.right):
+            person, rival = int(scores.label[row]), int(scores.predicted[row])
+            lead, height = scores.best[row] - scores.genuine[row], scores.best[row] - wrong
+            if (
+                lead > 0.4 * span
+                and height > 0.4 * span
+                and (*sorted((person, rival)),) not in twins
+            ):
+                name, other = self.samples.people[person], self.samples.people[rival]
+                rows = [
+                    self.row_of[scores.sample[row]],
+                    *self._rows_of(person, 3),
+                    *self._rows_of(rival, 3),
+                ]
+                files = self._files([int(scores.sample[row])])
+                message = f"Filed under {name}, but looks like {other}."
+                yield Finding("mislabelled", files, [name, other], message, rows)
+
+    def copies(self) -> Iterator[Finding]:
+        """Yield the groups of identical images."""
+        for group in self.samples.duplicates():
+            people = list(dict.fromkeys(self.samples.listing.people[index] for index in group))
+            rows = [row for row in self.experiment.probe_rows[group[:6]].tolist() if row >= 0]
+            if len(people) > 1:
+                message = f"One image is filed under {' and '.join(people)}."
+                yield Finding("two_names", self._files(group), people, message, rows)
+            else:
+                yield Finding("duplicate", self._files(group), people, "The same image.", rows)
+
+    def shortages(self) -> Iterator[Finding]:
+        """Yield the people with too few photos, and the photos that cannot be trained on."""
+        images = defaultdict(set)
+        for label, image in zip(
+            self.whole.labels.tolist(), self.whole.images.tolist(), strict=True
+        ):
+            images[label].add(image)
+        for person in range(len(self.samples.people)):
+            if (count := len(images[person])) < ENOUGH_PHOTOS:
+                message = f"Has {count_of(count, 'usable photo')}; give {ENOUGH_PHOTOS} or more."
+                yield self._about_people("few_photos", [person], message)
+        for index in np.flatnonzero(self.row_of < 0).tolist():
+            scan, name = self.experiment.scans[index], self.samples.listing.people[index]
+            yield Finding("unusable", [scan.file], [name], reason_unused(scan))
+
+    def _twins(self, high: float) -> Iterator[tuple[tuple[int, ...], str]]:
+        """Yield pairs of people where one, left out, is mostly and strongly taken for the other."""
+        labels, count = self.whole.labels, len(self.samples.people)
+        groups = min(count, FOLDS)
+        # Two people left out together cannot meet, so everyone is left out in two different ways.
+        ways = [labels % groups, (labels + labels // groups) % (groups + 1)]
+        for way in ways[: 1 + (count > groups)] if count > 2 else []:
+            for group in np.unique(way):
+                yield from self._taken_for(way == group, high)
+
+    def _taken_for(self, out: Mask, high: float) -> Iterator[tuple[tuple[int, ...], str]]:
+        rows, labels = self.whole.rows, self.whole.labels
+        if out.all():
+            return
+        recipe = self.experiment.recipe
+        _, people, scores = held_out_scores(recipe, self.table, rows[~out], labels[~out], rows[out])
+        for person in np.unique(labels[out]).tolist():
+            typical: Floats = np.median(scores[labels[out] == person], axis=0)
+            if typical.max() >= high:
+                pair = sorted((person, int(people[typical.argmax()])))
+                names = " and ".join(self.samples.people[label] for label in pair)
+                yield tuple(pair), f"{names} are probably one person."
+
+    def _about_people(self, kind: Kind, labels: list[int], message: str) -> Finding:
+        rows = [row for label in labels for row in self._rows_of(label, 3)]
+        return Finding(kind, [], [self.samples.people[label] for label in labels], message, rows)
+
+    def _rows_of(self, person: int, most: int) -> list[int]:
+        return [int(row) for row in self.whole.rows[self.whole.labels == person][:most]]
+
+    def _files(self, samples: list[int]) -> list[str]:
+        return [self.samples.listing.sources[index].file for index in samples]

@@ -1,0 +1,1 @@
+"""The `kfda` command: one thin file for each subcommand."""

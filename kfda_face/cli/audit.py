@@ -1,0 +1,57 @@
+"""kfda audit."""
+
+from typing import Any
+
+import click
+
+from kfda_face.auditing import audit
+from kfda_face.cli.console import emit, notify, say
+from kfda_face.cli.options import config_option, format_option, setting_options, worker_options
+from kfda_face.reports.folder import check_folder
+from kfda_face.reports.records import json_array
+from kfda_face.reports.tables import Row, csv_text, table
+from kfda_face.workers import Workers
+
+
+@click.command("audit")
+@click.argument("faces", type=click.Path(exists=True))
+@config_option
+@click.option("--report", metavar="DIR", help="Write a contact sheet here.")
+@format_option("table", "csv", "json")
+@setting_options
+@worker_options
+def command(
+    faces: str,
+    config: str,
+    report: str | None,
+    form: str,
+    overrides: dict[str, Any],
+    workers: Workers,
+) -> None:
+    """Look for mistakes in a folder of labelled photos.
+
+    Lists photos that are probably mislabelled, duplicates, one image under two names, two folders
+    that are probably one person, and people who need more photos. Changes nothing.
+
+    \b
+    Example:
+      kfda audit faces --report audit
+    """
+    if report:
+        check_folder(report)
+    result = audit(faces, config=config, workers=workers, **overrides)
+    notify(result.notes, result.skipped)
+    rows: list[Row] = [("kind", "people", "files", "message")]
+    rows += [(f.kind, "; ".join(f.people), "; ".join(f.files), f.message) for f in result.findings]
+    if form == "json":
+        emit(json_array(finding.to_mapping() for finding in result.findings), form)
+    elif form == "csv":
+        emit([csv_text(rows)], form)
+    elif result.findings:
+        emit([table(rows), "\n"])
+    else:
+        say("Found nothing to mend.")
+    if report:
+        from kfda_face.reports.contact_sheet import write_contact_sheet
+
+        notify([f"Wrote {write_contact_sheet(report, result)}"])

@@ -1,0 +1,44 @@
+"""kfda enroll."""
+
+from typing import Any
+
+import click
+
+from kfda_face.cli.console import notify, say
+from kfda_face.cli.options import model_option, setting_options, worker_options
+from kfda_face.enrolment import enroll
+from kfda_face.reports.summaries import headcount, summary
+from kfda_face.text import count_of, person_name
+from kfda_face.workers import Workers
+
+
+@click.command("enroll")
+@click.argument("name")
+@click.argument("photos", metavar="PHOTO...", nargs=-1, required=True)
+@model_option
+@click.option("--config", metavar="PRESET_OR_TOML", help="Settings, if the model is new.")
+@setting_options
+@worker_options
+def command(
+    name: str,
+    photos: tuple[str, ...],
+    model: str,
+    config: str | None,
+    overrides: dict[str, Any],
+    workers: Workers,
+) -> None:
+    """Add a person, or more photos of one.
+
+    Starts a model if there is none. The photos that it was trained on are not needed.
+
+    \b
+    Example:
+      kfda enroll alice photo.jpg
+    """
+    change = enroll(name, photos, model, config=config, workers=workers, **overrides)
+    notify(change.notes, change.skipped)
+    if change.photos and change.model:
+        added = f"Enrolled {count_of(len(change.photos), 'photo')} of {person_name(name)}."
+        say(f"{added} {model} now has {headcount(change.model)}.", *summary(change.model))
+    else:
+        say(f"Nothing new to enroll. {model} is unchanged.")

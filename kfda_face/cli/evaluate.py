@@ -1,0 +1,89 @@
+"""kfda evaluate."""
+
+import shlex
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from kfda_face.cli.console import emit, notify
+from kfda_face.cli.options import format_option, seed_option, setting_options, worker_options
+from kfda_face.evaluation.bench import evaluate
+from kfda_face.evaluation.results import Result
+from kfda_face.reports.folder import check_folder
+from kfda_face.reports.records import json_array
+from kfda_face.reports.results import plain_rows, readable_rows
+from kfda_face.reports.tables import csv_text, table
+from kfda_face.text import count_of
+from kfda_face.workers import Workers
+
+
+@click.command("evaluate")
+@click.argument("faces", metavar="FACES...", nargs=-1, type=click.Path(exists=True))
+@click.option(
+    "--config",
+    metavar="PRESET_OR_TOML",
+    multiple=True,
+    help="A preset or TOML file. Repeat it to compare. [default: gabor]",
+)
+@click.option(
+    "--protocol",
+    metavar="NAME",
+    help="random:K, first:K, kfold:K, loo, open-set:K, lighting or splits:DIR, where K is the "
+    "training photos a person, or the folds. [default: random:half]",
+)
+@click.option("--repeats", metavar="N", type=int, help="[default: 10, or 1 for kfold]")
+@seed_option
+@click.option("--test", metavar="FOLDER", help="Train on all of FACES and score this folder.")
+@click.option("--model", metavar="FILE", help="Score this trained model on FACES.")
+@click.option("--report", metavar="DIR", help="Write index.html, plots, tables, scores and splits.")
+@format_option("table", "csv", "json")
+@setting_options
+@worker_options
+def command(
+    report: str | None, form: str, overrides: dict[str, Any], workers: Workers, **plan: Any
+) -> None:
+    """Measure accuracy, and compare configs on the same splits.
+
+    Each of FACES is a folder of people, a list of path;label lines, or a .mat file.
+
+    \b
+    Example:
+      kfda evaluate faces
+      kfda evaluate faces --config gabor --config thesis --protocol random:2 --report report
+    """
+    if report:
+        check_folder(report)
+    results = evaluate(workers=workers, **plan, **overrides)
+    skipped = [item for result in results for item in result.experiment.samples.listing.skipped]
+    notify((note for result in results for note in _notes(result)), skipped)
+    records = [result.to_mapping() for result in results]
+    if form == "json":
+        emit(json_array(records), form)
+    else:
+        text = (
+            csv_text(plain_rows(records)) if form == "csv" else table(readable_rows(records)) + "\n"
+        )
+        emit([text], form)
+    if report:
+        from kfda_face.reports.evaluation_report import write_report
+
+        page = write_report(
+            report, results, command=shlex.join(["kfda", *sys.argv[1:]]), workers=workers
+        )
+        notify([f"Wrote {page}"])
+
+
+def _notes(result: Result) -> Iterator[str]:
+    samples = result.experiment.samples
+    yield from samples.listing.notes
+    for file, reason in result.failures:
+        yield f"Skipped in training, and an error as a probe: {file}: {reason}"
+    if groups := samples.duplicates():
+        given = result.protocol.startswith("splits:")
+        effect = (
+            "The given splits are followed anyway" if given else "No split has one on both sides"
+        )
+        counted = count_of(sum(len(group) - 1 for group in groups), "duplicate image")
+        yield f"{samples.name} has {counted}. {effect}; --format json lists them."

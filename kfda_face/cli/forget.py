@@ -1,0 +1,38 @@
+"""kfda forget."""
+
+import click
+
+from kfda_face.cli.console import say
+from kfda_face.cli.options import model_option
+from kfda_face.enrolment import forget
+from kfda_face.reports.summaries import headcount, summary
+from kfda_face.text import count_of, some_of
+
+
+@click.command("forget")
+@click.argument("names", metavar="NAME...", nargs=-1)
+@click.option(
+    "--photo",
+    "photos",
+    metavar="PHOTO",
+    multiple=True,
+    help="Drop only this photo: a file, or a name from `kfda info --photos`. Repeatable.",
+)
+@model_option
+def command(names: tuple[str, ...], photos: tuple[str, ...], model: str) -> None:
+    """Erase people, or single photos, from a model.
+
+    Everything is fitted again without them. When nobody is left, the file is deleted.
+
+    \b
+    Example:
+      kfda forget alice --photo alice/1.pgm
+      kfda forget bob
+    """
+    change = forget(names, model, photos=photos)
+    people = some_of(sorted({photo.person for photo in change.photos}))
+    erased = f"Erased {count_of(len(change.photos), 'photo')} of {people}."
+    if change.model:
+        say(f"{erased} {model} now has {headcount(change.model)}.", *summary(change.model))
+    else:
+        say(f"{erased} Nobody is left, so {model} was deleted.")

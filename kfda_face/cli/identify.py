@@ -1,0 +1,78 @@
+"""kfda identify."""
+
+import os
+import sys
+from collections.abc import Iterator
+
+import click
+
+from kfda_face.cli.console import emit
+from kfda_face.cli.options import format_option, model_option, worker_options
+from kfda_face.config import FIND_FACES
+from kfda_face.identification import Identifier, Match
+from kfda_face.reports.matches import FORMATS, format_matches
+from kfda_face.workers import Workers
+
+
+@click.command("identify")
+@click.argument("photos", metavar="PHOTO_OR_FOLDER...", nargs=-1, required=True)
+@model_option
+@click.option(
+    "--top", metavar="K", type=click.IntRange(min=1), default=1, help="List K candidates."
+)
+@click.option("--closed-set", is_flag=True, help="Name every face, even a stranger's.")
+@click.option("--find-faces", type=click.Choice(FIND_FACES), help="[default: as in training]")
+@click.option("--annotate", metavar="DIR", help="Write copies with boxes and names here.")
+@format_option(*FORMATS)
+@worker_options
+def command(
+    photos: tuple[str, ...],
+    model: str,
+    top: int,
+    closed_set: bool,
+    find_faces: str | None,
+    annotate: str | None,
+    form: str,
+    workers: Workers,
+) -> None:
+    """Name the faces in photos.
+
+    Give - to read paths from stdin, one a line. The exit status is 1 if a file cannot be read.
+
+    \b
+    Example:
+      kfda identify photo.jpg
+      kfda identify album --top 3 --annotate named
+      find album -type f | kfda identify - --format jsonl
+    """
+    identifier = Identifier(
+        model, top=top, closed_set=closed_set, find_faces=find_faces, workers=workers
+    )
+    statuses = set()
+
+    def matches() -> Iterator[Match]:
+        for paths in _arrivals(photos):
+            found = identifier(paths)
+            if annotate:
+                from kfda_face.reports.annotate import annotating
+
+                found = annotating(found, annotate)
+            for match in found:
+                statuses.add(match.status)
+                yield match
+
+    emit(format_matches(matches(), form, identifier.model.people, top), form)
+    sys.exit(1 if "error" in statuses else 0)
+
+
+def _arrivals(photos: tuple[str, ...]) -> Iterator[list[str]]:
+    """Yield the paths on the command line, then those on stdin as soon as their lines end."""
+    yield [photo for photo in photos if photo != "-"]
+    rest = b""
+    while "-" in photos:
+        chunk = os.read(sys.stdin.fileno(), 1 << 16)
+        *lines, rest = (rest + (chunk or b"\n")).split(b"\n")
+        paths = (os.fsdecode(line).removeprefix("\ufeff").rstrip("\r") for line in lines)
+        yield [path for path in paths if path.strip()]
+        if not chunk:
+            return

@@ -1,0 +1,80 @@
+"""The entry point, and the one place where errors become exit codes."""
+
+import os
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from kfda_face import __version__
+from kfda_face.errors import KfdaError, SettingError
+from kfda_face.text import printable
+
+COMMANDS = (
+    *("train", "identify", "evaluate", "enroll", "forget"),
+    *("verify", "info", "audit", "tune", "weights"),
+)
+INTERRUPTED, BROKEN_PIPE = 130, 141
+
+
+class _Commands(click.Group):
+    """Imports only the command that is run."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            self.commands = {name: click.Command(name) for name in COMMANDS}  # For suggestions.
+            return None
+        command: click.Command = import_module(f"{__package__}.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            click.echo("Interrupted.", err=True)
+            ctx.exit(INTERRUPTED)
+        except BrokenPipeError:
+            _drop_output()
+            ctx.exit(BROKEN_PIPE)
+        except (KfdaError, OSError, MemoryError) as error:
+            click.echo(f"Error: {printable(_explain(error))}", err=True)
+            _drop_output()
+            # For `verify`, as for grep, 1 means "no".
+            ctx.exit(
+                2 if isinstance(error, SettingError) or ctx.invoked_subcommand == "verify" else 1
+            )
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return "Out of memory. Lower --exact-limit, --landmarks or --jobs, or use fewer photos."
+    if isinstance(error, OSError):
+        place = error.filename or "the output"
+        return (
+            f"Cannot use {place}: {error.strerror or error}. Check the path, permissions and disk."
+        )
+    return str(error)
+
+
+def _drop_output() -> None:
+    """Keep Python from failing again at exit, on output that could not be written."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="kfda")
+def main() -> None:
+    """Recognise faces by kernel PCA and LDA, offline, on a CPU.
+
+    \b
+    Example:
+      kfda train faces
+      kfda identify photo.jpg
+    """

@@ -1,0 +1,42 @@
+"""kfda train."""
+
+import shlex
+from typing import Any
+
+import click
+
+from kfda_face.cli.console import notify, say
+from kfda_face.cli.options import config_option, model_option, setting_options, worker_options
+from kfda_face.reports.summaries import advice, headcount, skipped_summary, summary
+from kfda_face.training import train
+from kfda_face.workers import Workers
+
+
+@click.command("train")
+@click.argument("faces", type=click.Path(exists=True))
+@model_option
+@config_option
+@click.option("--force", is_flag=True, help="Replace the file even if people or photos are lost.")
+@setting_options
+@worker_options
+def command(
+    faces: str, model: str, config: str, force: bool, overrides: dict[str, Any], workers: Workers
+) -> None:
+    """Train a model on labelled photos.
+
+    FACES holds a folder for each person, or files named as in Jane_Doe_01.jpg. It may also be a
+    list of path;label lines, or a .mat file.
+
+    \b
+    Example:
+      kfda train faces
+      kfda train faces --config thesis --degree 3 --model thesis.kfda
+    """
+    training = train(faces, model, config=config, force=force, workers=workers, **overrides)
+    notify(training.notes, training.skipped)
+    say(
+        f"Trained {model}: {headcount(training.model)}.",
+        *skipped_summary(training.skipped),
+        *summary(training.model),
+        *advice(training.model, shlex.quote(faces)),
+    )

@@ -1,0 +1,69 @@
+"""kfda tune."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import click
+import tomli_w
+
+from kfda_face.cli.console import emit, notify, say
+from kfda_face.cli.options import (
+    config_option,
+    format_option,
+    seed_option,
+    setting_options,
+    worker_options,
+)
+from kfda_face.errors import KfdaError
+from kfda_face.evaluation.tuning import SEARCHED, tune
+from kfda_face.reports.records import json_line
+from kfda_face.reports.tables import percent
+
+
+@click.command("tune")
+@click.argument("faces", type=click.Path(exists=True))
+@config_option
+@click.option(
+    "--output", metavar="FILE", default="tuned.toml", show_default=True, help="The config to write."
+)
+@click.option("--force", is_flag=True, help="Replace that file if it exists.")
+@click.option(
+    "--folds", metavar="K", type=click.IntRange(2, 100), default=5, help="Outer folds. [default: 5]"
+)
+@seed_option
+@format_option("table", "json")
+@setting_options
+@worker_options
+def command(output: str, force: bool, form: str, overrides: dict[str, Any], **plan: Any) -> None:
+    """Choose kernel, degree, components and ridge.
+
+    Searches by cross-validation and writes a config. The accuracy shown comes from an outer loop
+    that the search never sees. A setting given as a flag is not searched.
+
+    \b
+    Example:
+      kfda tune faces --config thesis --output tuned.toml
+      kfda train faces --config tuned.toml
+    """
+    if os.path.lexists(output) and not force:
+        raise KfdaError(f"{output} exists.", "Choose another --output, or pass --force.")
+    if not Path(output).parent.is_dir():
+        raise KfdaError(
+            f"There is no folder {Path(output).parent}.", "Create it, or change --output."
+        )
+    tuning = tune(**plan, **overrides)
+    notify(tuning.notes, tuning.skipped)
+    values = tuning.settings.to_mapping()
+    Path(output).write_text(tomli_w.dumps(values), encoding="utf-8")
+    if form == "json":
+        figures = ("accuracy", "accuracy_std", "untuned_accuracy", "candidates", "folds")
+        record = {name: getattr(tuning, name) for name in figures}
+        emit([json_line(record | {"output": output, "settings": values}), "\n"], form)
+        return
+    say(
+        f"Wrote {output}: {', '.join(f'{name} = {values[name]}' for name in SEARCHED)}.",
+        f"Accuracy of this search over {tuning.candidates} candidates, on {tuning.folds} outer folds: "
+        f"{percent(tuning.accuracy, 2)} ± {100 * tuning.accuracy_std:.2f}.",
+        f"Without tuning: {percent(tuning.untuned_accuracy, 2)}.",
+    )

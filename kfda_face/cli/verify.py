@@ -1,0 +1,35 @@
+"""kfda verify."""
+
+import sys
+
+import click
+
+from kfda_face.cli.console import emit
+from kfda_face.cli.options import format_option, model_option, worker_options
+from kfda_face.identification import as_model, verify
+from kfda_face.reports.matches import FORMATS, format_matches
+from kfda_face.workers import Workers
+
+EXIT_STATUS = {"known": 0, "unknown": 1, "no_face": 2, "error": 2}
+
+
+@click.command("verify")
+@click.argument("name")
+@click.argument("photos", metavar="PHOTO...", nargs=-1, required=True)
+@model_option
+@format_option(*FORMATS)
+@worker_options
+def command(name: str, photos: tuple[str, ...], model: str, form: str, workers: Workers) -> None:
+    """Say whether each photo shows NAME.
+
+    The exit status is 0 if every photo has a face accepted as NAME, 1 if not, and 2 for any error
+    or a photo with no face.
+
+    \b
+    Example:
+      kfda verify alice photo.jpg && echo yes
+    """
+    loaded = as_model(model)
+    matches = verify(name, photos, loaded, workers=workers)
+    emit(format_matches(matches, form, loaded.people, 1), form)
+    sys.exit(max(EXIT_STATUS[match.status] for match in matches))

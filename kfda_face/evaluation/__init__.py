@@ -1,0 +1,1 @@
+"""Protocols, metrics and tuning. Returns records and prints nothing."""

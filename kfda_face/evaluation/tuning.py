@@ -1,0 +1,119 @@
+"""Search kernel, degree, components and ridge by nested cross-validation."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import groupby, product
+from typing import Any
+
+import numpy as np
+
+from kfda_face.arrays import Floats
+from kfda_face.config import Settings
+from kfda_face.errors import DataError
+from kfda_face.evaluation.experiment import Experiment, count_right
+from kfda_face.evaluation.protocols import Protocol, Split, folds
+from kfda_face.evaluation.samples import Samples
+from kfda_face.faces.datasets import list_faces
+from kfda_face.faces.listing import Skipped
+from kfda_face.identification import PathLike
+from kfda_face.presets import DEFAULT, Config, load_settings
+from kfda_face.survey import reason_unused, survey
+from kfda_face.training import check_listing_fits
+from kfda_face.workers import Workers
+
+INNER_FOLDS = 3
+KERNELS = (("polynomial", 2), ("polynomial", 3), ("linear", None), ("gaussian", None))
+RIDGES = (0.001, 0.01, 0.1, 1.0, 10.0)
+SEARCHED = ("kernel", "degree", "components", "ridge")
+
+
+@dataclass(frozen=True, eq=False)
+class Tuning:
+    """The settings chosen, and how well choosing that way does on photos it has not seen."""
+
+    settings: Settings
+    accuracy: float
+    accuracy_std: float
+    untuned_accuracy: float  # Of the starting settings, on the same outer folds.
+    candidates: int
+    folds: int
+    skipped: list[Skipped]
+    notes: list[str]
+
+
+def tune(
+    faces: PathLike,
+    *,
+    config: Config = DEFAULT,
+    folds: int = 5,
+    seed: int = 0,
+    workers: Workers | None = None,
+    **overrides: Any,
+) -> Tuning:
+    """Search around `config`. Settings given in `overrides` stay as they are."""
+    start, workers = load_settings(config, **overrides), workers or Workers()
+    listing = list_faces(faces, start.exclude)
+    check_listing_fits(listing, replace(start, components=len(listing.sources)))
+    _, scans = survey(listing.sources, start, workers)
+    samples = Samples.of(os.fspath(faces), listing, scans)
+    outer = Protocol.parse(f"kfold:{folds}").splits(samples, 1, seed)
+    inner = [_inner(samples, split, seed) for split in outer]
+    candidates = list(_candidates(start, overrides, len(outer[0].train)))
+
+    splits = [*outer, *(split for nested in inner for split in nested)]
+    right = _count_right(Experiment(samples, scans, start, splits), candidates, workers)
+    outside, inside = np.split(right, [len(outer)])
+    accuracy = outside / np.array([len(split.probes) for split in outer])[:, None]
+    # Each outer fold is scored with the choice that its own training photos made.
+    nested = np.split(inside, np.cumsum([len(splits) for splits in inner])[:-1])
+    honest = accuracy[np.arange(len(outer)), [part.sum(axis=0).argmax() for part in nested]]
+    failures = [Skipped(scan.file, reason_unused(scan)) for scan in scans if not scan.faces]
+    return Tuning(
+        settings=candidates[int(outside.sum(axis=0).argmax())],
+        accuracy=float(honest.mean()),
+        accuracy_std=float(honest.std()),
+        untuned_accuracy=float(accuracy[:, 0].mean()),
+        candidates=len(candidates),
+        folds=len(outer),
+        skipped=listing.skipped + failures,
+        notes=listing.notes,
+    )
+
+
+def _inner(samples: Samples, split: Split, seed: int) -> list[Split]:
+    if nested := folds(samples, split.train, INNER_FOLDS, seed):
+        return nested
+    raise DataError(
+        f"{samples.name} has too few photos to tune on and also to test.",
+        "Give at least three photos of each person.",
+    )
+
+
+def _candidates(start: Settings, fixed: dict[str, Any], count: int) -> Iterator[Settings]:
+    """Yield the starting settings first, so that they win ties, and the rest by kernel."""
+    sizes = ["all", *(size for size in (count // 2, count // 4, count // 8) if size > 1)]
+    kernels = [(start.kernel, start.degree), *KERNELS]
+    ridges = [start.ridge, *(() if start.method == "kpca" else RIDGES)]
+    seen = set()
+    for (kernel, degree), size, ridge in product(kernels, [start.components, *sizes], ridges):
+        choice = (kernel, degree or start.degree, size, ridge)
+        values: dict[str, Any] = dict(zip(SEARCHED, choice, strict=True))
+        if (candidate := replace(start, **values | fixed)) not in seen:
+            seen.add(candidate)
+            yield candidate
+
+
+def _count_right(
+    experiment: Experiment, candidates: Sequence[Settings], workers: Workers
+) -> Floats:
+    """Return (splits, candidates) counts, with one decomposition for each split and kernel."""
+    prepared = [experiment.fold(split) for split in experiment.splits]
+    size = max(len(fold.rows) for fold in prepared), len(experiment.samples.people)
+    counts = []
+    for _, group in groupby((c.recipe(*size) for c in candidates), lambda recipe: recipe.kernel):
+        recipes = list(group)
+        table = replace(experiment.new_table(recipes[0]), dtype=np.float64).filled()
+        counts.append(list(workers.map(partial(count_right, table, recipes), prepared, "fold")))
+    return np.hstack(counts).astype(float)

@@ -1,0 +1,1 @@
+"""Formats records as tables, files and pictures. Computes nothing."""

@@ -1,0 +1,111 @@
+"""The folder that `evaluate --report` writes."""
+
+import json
+import os
+import platform
+import re
+from collections.abc import Iterable, Sequence
+from importlib.metadata import version
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from kfda_face.evaluation.details import Details, details_of
+from kfda_face.evaluation.results import Result
+from kfda_face.evaluation.split_files import splits_to_json
+from kfda_face.reports import plots
+from kfda_face.reports.folder import write_folder
+from kfda_face.reports.pages import render
+from kfda_face.reports.records import json_array
+from kfda_face.reports.results import (
+    TEXT_COLUMNS,
+    person_rows,
+    plain_rows,
+    readable_rows,
+    score_rows,
+)
+from kfda_face.reports.tables import csv_text, latex
+from kfda_face.workers import Workers
+
+
+def write_report(
+    folder: str | os.PathLike[str],
+    results: Sequence[Result],
+    *,
+    command: str = "",
+    workers: Workers | None = None,
+) -> Path:
+    """Write the page, plots, tables, scores and splits, and return the page's path."""
+    records = [result.to_mapping() for result in results]
+    files: dict[str, Iterable[str]] = {}
+    sections = []
+    entries = zip(
+        results, (details_of(r, workers or Workers()) for r in results), records, strict=True
+    )
+    for number, (_, group) in enumerate(groupby(entries, lambda entry: entry[0].dataset), 1):
+        sections.append(_section(number, list(group), files))
+    run = _provenance(results, command)
+    rows = readable_rows(records)
+    page = render(
+        "evaluation.html", rows=rows, text_columns=TEXT_COLUMNS, sections=sections, run=run
+    )
+    files |= {
+        "results.json": json_array(records),
+        "results.csv": [csv_text(plain_rows(records))],
+        "results.tex": [latex(rows, TEXT_COLUMNS)],
+        "run.json": [json.dumps(run, indent=1, ensure_ascii=False)],
+        "index.html": [page],
+    }
+    return write_folder(folder, files)
+
+
+def _section(
+    number: int,
+    entries: list[tuple[Result, Details, dict[str, Any]]],
+    files: dict[str, Iterable[str]],
+) -> dict[str, Any]:
+    """Add one data set's files, and return what the page shows of it."""
+    results, details, records = zip(*entries, strict=True)
+    experiment, stem = results[0].experiment, _stem(number, results[0].dataset)
+    files[f"splits/{stem}.json"] = [splits_to_json(experiment.samples, experiment.splits)]
+    curves = plots.comparison_plots(results, details)
+    files |= {f"plots/{stem}-{name}.svg": [svg] for name, svg in curves.items()}
+    configs = []
+    for place, (result, detail, record) in enumerate(entries, 1):
+        name = f"{stem}-{_stem(place, result.config)}"
+        own = {"confusions": plots.confusion_plot(result), "axes": plots.axes_plot(result, detail)}
+        files |= {f"plots/{name}-{plot}.svg": [svg] for plot, svg in own.items()}
+        files[f"scores/{name}.csv"] = (csv_text([row]) for row in score_rows(result))
+        people = person_rows(result)
+        files[f"people/{name}.tex"] = [latex(people, 1)]
+        configs.append(
+            {"result": result, "details": detail, "record": record, "people": people} | own
+        )
+    return {
+        "record": records[0],
+        "people": experiment.samples.people,
+        "has_strangers": results[0].scores.stranger.any(),
+        "curves": curves,
+        "configs": configs,
+    }
+
+
+def _provenance(results: Sequence[Result], command: str) -> dict[str, Any]:
+    libraries = ["kfda-face", "numpy", "scipy", "pillow", "scikit-image"]
+    return {
+        "command": command,
+        "seed": results[0].seed,
+        "versions": {"python": platform.python_version()}
+        | {name: version(name) for name in libraries},
+        "system": f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores",
+        "data_hashes": {
+            result.dataset: result.experiment.samples.fingerprint for result in results
+        },
+        "settings": {result.config: result.experiment.settings.to_mapping() for result in results},
+        "seconds": [{"dataset": r.dataset, "config": r.config} | r.seconds for r in results],
+    }
+
+
+def _stem(number: int, name: str) -> str:
+    """Return a safe file name; the number keeps two alike names apart."""
+    return f"{number}-{re.sub(r'[^A-Za-z0-9]+', '_', Path(name).stem)[:40]}"

@@ -1,0 +1,80 @@
+"""What a model is and how well it should work, in a few lines."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from kfda_face.faces.listing import Skipped
+from kfda_face.model import Model
+from kfda_face.model_file import FORMAT_VERSION
+from kfda_face.reports.tables import percent
+from kfda_face.text import count_of
+
+POOR = 0.8
+"""Finding fewer enrolled people than this is worth advice."""
+_FRAMINGS = {
+    "crops": "Framing: crops (each image is taken as one face).",
+    "photos": "Framing: whole photos (faces are found and aligned).",
+}
+
+
+def headcount(model: Model) -> str:
+    """Return "3 people, 12 photos"."""
+    return f"{count_of(len(model.people), 'person')}, {count_of(len(model.photos), 'photo')}"
+
+
+def summary(model: Model) -> list[str]:
+    """Describe the framing, any approximation, and the held-out estimates."""
+    estimates, lines = model.estimates, [_FRAMINGS[model.framing.kind]]
+    if model.landmarks:
+        lines.append(
+            f"Over {model.settings.exact_limit:,} photos (exact_limit), so this is a Nyström "
+            f"approximation with {model.landmarks:,} landmarks."
+        )
+    for label, rate, trials, lacking in (
+        ("Enrolled people found", estimates.found, estimates.enrolled_trials, "photos"),
+        (
+            "Strangers named",
+            estimates.strangers_named,
+            estimates.stranger_trials,
+            "people or photos",
+        ),
+    ):
+        measured = f"{percent(rate)} of {trials:,} held-out photos"
+        lines.append(f"{label}: {f'too few {lacking} to estimate' if rate is None else measured}.")
+    return lines
+
+
+def advice(model: Model, faces: str) -> list[str]:
+    """Say what to try if the estimates are poor."""
+    found = model.estimates.found
+    if found is None or found >= POOR:
+        return []
+    if model.framing.kind == "crops" or model.settings.describer.learned:
+        return [f"That is poor. Add photos, and look for mistakes with: kfda audit {faces}"]
+    return [
+        "That is a poor result: this descriptor leaves many unposed faces unknown. Instead, run:",
+        f'  pip install ".[photos]" && kfda weights && kfda train {faces} --config photos',
+    ]
+
+
+def skipped_summary(skipped: Sequence[Skipped]) -> list[str]:
+    """Count the skipped files by the first sentence of their reasons."""
+    reasons = Counter(reason.split(". ")[0].split(" (")[0] for _, reason in skipped)
+    counted = [f"Skipped {count_of(n, 'file')}: {reason}." for reason, n in reasons.most_common()]
+    return counted or ["Skipped nothing."]
+
+
+def info_record(model: Model, *, photos: bool) -> dict[str, Any]:
+    """Return what `info --format json` prints."""
+    record = {
+        "format_version": FORMAT_VERSION,
+        "people": model.photo_counts,
+        "framing": model.framing.kind,
+        "landmarks": model.landmarks,
+        "threshold": asdict(model.threshold),
+        "estimates": asdict(model.estimates),
+        "settings": model.settings.to_mapping(),
+    }
+    return record | ({"photos": [photo._asdict() for photo in model.photos]} if photos else {})

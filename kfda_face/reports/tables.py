@@ -1,0 +1,67 @@
+"""Rows of cells as a terminal table, CSV or LaTeX, with users' text kept as text."""
+
+import io
+from collections.abc import Iterable, Sequence
+
+from kfda_face.text import printable
+
+Row = Sequence[object]
+
+_LATEX = str.maketrans(
+    {char: f"\\{char}" for char in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "±": r"$\pm$"}
+    | {"[": "{[}", "]": "{]}", "*": "{*}"}  # After \\ these would be read as its arguments.
+)
+
+
+def percent(share: float | None, digits: int = 1) -> str:
+    """Return "12.5%", or nothing for None."""
+    return "" if share is None else f"{100 * share:.{digits}f}%"
+
+
+def width_of(text: str) -> int:
+    """Return the terminal columns that printable text takes."""
+    if text.isascii():
+        return len(text)
+    from wcwidth import wcswidth
+
+    return max(int(wcswidth(text)), 0)
+
+
+def table_line(row: Row, widths: Sequence[int]) -> str:
+    """Pad cells to these widths."""
+    cells = zip((printable(str(cell)) for cell in row), widths, strict=True)
+    return "  ".join(text + " " * (width - width_of(text)) for text, width in cells).rstrip()
+
+
+def table(rows: Sequence[Row]) -> str:
+    """Align rows in columns."""
+    columns = zip(*rows, strict=True)
+    widths = [max(width_of(printable(str(cell))) for cell in column) for column in columns]
+    return "\n".join(table_line(row, widths) for row in rows)
+
+
+def csv_text(rows: Iterable[Row]) -> str:
+    """Return CSV lines. Text that a spreadsheet would run gets a leading apostrophe."""
+    import csv
+
+    def safe(cell: object) -> object:
+        if not isinstance(cell, str):
+            return cell
+        runs = cell.lstrip().startswith(("=", "+", "-", "@"))
+        return "'" * runs + printable(cell)
+
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(safe, row) for row in rows)
+    return text.getvalue()
+
+
+def latex(rows: Sequence[Row], text_columns: int) -> str:
+    """Return a booktabs tabular whose first row is the heading."""
+    heading, *body = (
+        " & ".join(printable(str(cell)).translate(_LATEX) for cell in row) + r" \\" for row in rows
+    )
+    columns = "l" * text_columns + "r" * (len(rows[0]) - text_columns)
+    lines = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", heading, r"\midrule", *body]
+    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
