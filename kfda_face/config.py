@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, Literal
 
 from kfda_face.core.gallery import CLASSIFIERS, DISTANCES, Classifier
@@ -24,9 +24,21 @@ CHOICES = {
 }
 PRIORS = {
     "gabor": Prior(junk=0.35, stranger=0.71, slope=0.025, cosine=0.8),
-    "pixels": Prior(junk=0.3, stranger=0.85, slope=0.02),
-    "raw": Prior(junk=0.3, stranger=0.85, slope=0.02),
-    "dlib": Prior(junk=0.88, stranger=0.925, slope=0.006),
+    "pixels": Prior(junk=0.5, stranger=0.85, slope=0.02),
+    "raw": Prior(junk=0.5, stranger=0.85, slope=0.02),
+    "dlib": Prior(junk=0.92, stranger=0.935, slope=0.005),
+}
+_COSINE_PRIOR_HOLDS: dict[str, tuple[object, ...]] = {
+    "kernel": ("polynomial",),
+    "degree": (2,),
+    "gamma": ("auto", 1),
+    "coef0": (2,),
+    "method": ("lda",),
+    "components": ("all",),
+    "ridge": (0.01,),
+    "classifier": ("nearest-mean",),
+    "distance": ("cosine",),
+    "outside": (True,),
 }
 
 
@@ -87,7 +99,9 @@ class Settings:
     @property
     def prior(self) -> Prior:
         """What is known in advance about strangers under these settings."""
-        return PRIORS[self.descriptor]
+        prior = PRIORS[self.descriptor]
+        usual = all(getattr(self, name) in values for name, values in _COSINE_PRIOR_HOLDS.items())
+        return prior if usual else replace(prior, cosine=None)
 
     def recipe(self, count: int, people: int) -> Recipe:
         """Return the settings that turn vectors into scores, for a gallery of this size."""

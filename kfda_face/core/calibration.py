@@ -1,18 +1,18 @@
 """Set the threshold on held-out people, and estimate how well it will work."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from kfda_face.arrays import Floats, Indices, Mask, evenly_spaced
 from kfda_face.core.kernels import KernelTable
 from kfda_face.core.recogniser import Recipe, Recogniser, fit
-from kfda_face.core.threshold import Prior, Threshold, floor, tail_quantile
+from kfda_face.core.threshold import FEWEST_TRIALS, Prior, Threshold, least_likeness, least_score
 
 ENOUGH = 1000
 """Stranger scores after which more folds add time and little else."""
-FEWEST_TRIALS = 10
 MOST_TRIALS = 5000
 
 
@@ -26,8 +26,7 @@ class Estimates:
     stranger_trials: int
 
 
-@dataclass(frozen=True, eq=False)
-class _Trials:
+class _Trials(NamedTuple):
     """The best match of each held-out photo. All arrays are (trials,)."""
 
     scores: Floats
@@ -37,21 +36,20 @@ class _Trials:
     person: Indices
 
 
+_NO_TRIALS = tuple(np.empty(0, kind) for kind in (float, float, bool, bool, np.intp))
+
+
 def calibrate(
     recipe: Recipe, whole: Recogniser, images: Indices, prior: Prior, false_accept: float
 ) -> tuple[Threshold, Estimates]:
     """Choose the threshold for `whole`. images: (rows,), equal for identical images."""
-    least = floor(recipe, whole, prior, false_accept)
-    folds = list(_folds(recipe, whole, images))
-    if not folds:
-        return least, Estimates(None, None, 0, 0)
-    trials = _Trials(*map(np.concatenate, zip(*(vars(f).values() for f in folds), strict=True)))
+    alike, people = least_likeness(whole, prior, false_accept), len(whole.subspace.means)
+    trials = _Trials(*map(np.concatenate, zip(_NO_TRIALS, *_folds(recipe, whole, images), strict=True)))
 
     def threshold_from(strangers: Mask) -> Threshold:
-        if strangers.sum() < FEWEST_TRIALS:
-            return least
-        measured = tail_quantile(trials.scores[strangers], false_accept)
-        return replace(least, score=max(least.score, measured))
+        if not whole.has_axes:
+            return Threshold(alike, alike)
+        return Threshold(least_score(trials.scores[strangers], people, prior, false_accept), alike)
 
     threshold = threshold_from(trials.stranger)
     found = (threshold.accepts(trials.scores, trials.likenesses) & trials.right)[~trials.stranger]
@@ -91,10 +89,11 @@ def _folds(recipe: Recipe, whole: Recogniser, images: Indices) -> Iterator[_Tria
     # Fewer than two people have no axes, and their scores would be on another scale.
     has_strangers = whole.has_axes and len(counts) > 2
     folds = min(len(counts), 10) if has_strangers and len(counts) < 30 else 5
-    turn, collected = turns(labels) + labels, 0
+    collected = 0
+    drift = None if recipe.classifier.distance == "euclidean" and has_strangers else 0.0
     for fold in range(folds):
         stranger = (labels % folds == fold) & has_strangers
-        probe = stranger | ((turn % max(folds, 5) == fold) & (counts[labels] > 1))
+        probe = stranger | _spare_photos(labels, fold, folds)
         trained = np.zeros(images.max() + 1, bool)
         trained[images[~probe]] = True
         probes = np.flatnonzero(probe & ~trained[images])
@@ -109,10 +108,29 @@ def _folds(recipe: Recipe, whole: Recogniser, images: Indices) -> Iterator[_Tria
             best = scores.argmax(axis=1)
             alike = recogniser.likeness(whole.table.vectors[rows], best)
             right = people[best] == labels[probes]
-            yield _Trials(scores.max(axis=1), alike, right, stranger[probes], labels[probes])
+            if drift is None:
+                drift = _drift(recipe, recogniser, rows[stranger[probes]], folds)
+            yield _Trials(scores.max(axis=1) + drift, alike, right, stranger[probes], labels[probes])
         collected += len(probes) if not has_strangers else int(stranger[probes].sum())
         if collected >= ENOUGH and len(counts) * (fold + 1) >= min(len(counts), 100) * folds:
             return
+
+
+def _spare_photos(labels: Indices, fold: int, folds: int) -> Mask:
+    """Mark a fifth or less of each person's photos, and never their only one."""
+    return ((turns(labels) + labels) % max(folds, 5) == fold) & (np.bincount(labels)[labels] > 1)
+
+
+def _drift(recipe: Recipe, fold: Recogniser, strangers: Indices, folds: int) -> float:
+    """Estimate how much higher the whole gallery scores than a fold, from a fold of that fold.
+
+    Unlike cosines, distances change their scale with the gallery's size.
+    """
+    kept = (fold.labels % folds != 0) & ~_spare_photos(fold.labels, 0, folds)
+    if len(set(fold.labels[kept].tolist())) < 2 or not len(strangers):
+        return 0.0
+    smaller = held_out_scores(recipe, fold.table, fold.rows[kept], fold.labels[kept], strangers)[2]
+    return float(np.mean(fold.score_rows(strangers).max(axis=1) - smaller.max(axis=1)))
 
 
 def _rate(outcomes: Mask) -> float | None:

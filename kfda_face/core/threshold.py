@@ -6,21 +6,24 @@ from dataclasses import dataclass
 import numpy as np
 
 from kfda_face.arrays import Floats, Mask, Vectors, evenly_spaced, likeness
-from kfda_face.core.recogniser import Recipe, Recogniser
+from kfda_face.core.recogniser import Recogniser
 
-SMALL_GALLERY = 10
-"""Below this many people, those held out say too little about everyone else."""
+SMALL_GALLERY = 15
+"""With this many people, those held out say as much about everyone else as the prior does."""
+FEWEST_PEOPLE = 5
+FEWEST_TRIALS = 10
 ANY_SCORE = -1e38
+COSINE_SLOPE = 0.045
 
 
 @dataclass(frozen=True)
 class Prior:
     """What is known of a descriptor in advance, measured over several data sets."""
 
-    junk: float  # No face is less like its owner's photos than this.
+    junk: float  # Hardly any face is less like its owner's photos than this.
     stranger: float  # One stranger in 100 is more like somebody in a tiny gallery than this.
     slope: float  # How much higher that lies for a rate e times smaller.
-    cosine: float | None = None  # As `stranger`, for cosine scores with the outside part.
+    cosine: float | None = None  # As `stranger`, for the scores, if they are of a known kind.
 
 
 @dataclass(frozen=True)
@@ -39,19 +42,34 @@ class Threshold:
         return self.accepts(scores.max(axis=1), recogniser.likeness(probes, scores.argmax(axis=1)))
 
 
-def floor(recipe: Recipe, recogniser: Recogniser, prior: Prior, false_accept: float) -> Threshold:
-    """Return the least that a gallery of this size must ask, whatever its held-out people say."""
-    people, rarity = len(recogniser.subspace.means), math.log(0.01 / false_accept)
-    method, classifier = recipe.method, recipe.classifier
-    portable = (method.kind, classifier.distance) == ("lda", "cosine") and method.outside
-    if recogniser.has_axes and portable and classifier.kind != "rbf-network" and prior.cosine:
-        # Each further axis makes a chance alignment less likely.
-        relief = 0.1 * math.log(max(people / 5, 1)) ** 1.5
-        return Threshold(min(prior.cosine + 0.045 * rarity - relief, 0.99), prior.junk)
-    if recogniser.has_axes and people >= SMALL_GALLERY:
-        return Threshold(ANY_SCORE, prior.junk)
-    needed = max(prior.stranger + prior.slope * rarity, _own_likeness(recogniser), prior.junk)
-    return Threshold(ANY_SCORE if recogniser.has_axes else min(needed, 0.999), min(needed, 0.999))
+def least_likeness(recogniser: Recogniser, prior: Prior, false_accept: float) -> float:
+    """Return the likeness that a match needs: much where the scores cannot be trusted."""
+    small = len(recogniser.subspace.means) < SMALL_GALLERY
+    if recogniser.has_axes and (prior.cosine or not small):
+        return prior.junk
+    stranger = prior.stranger + prior.slope * math.log(0.01 / false_accept)
+    return min(max(stranger, _own_likeness(recogniser), prior.junk), 0.999)
+
+
+def least_score(strangers: Floats, people: int, prior: Prior, false_accept: float) -> float:
+    """Return the score that a match needs, given held-out strangers' best scores.
+
+    The fewer the people, the less their scores say: the estimate then leans on the prior,
+    t = w prior + (1 - w) measured with w = 1 / (1 + (people / 15)^2), or lacking one is raised
+    by two standard errors.
+    """
+    enough = len(strangers) >= FEWEST_TRIALS
+    if prior.cosine is None:
+        if not enough or people < FEWEST_PEOPLE:
+            return ANY_SCORE
+        return tail_quantile(strangers, false_accept) + 2 * float(strangers.std()) / people**0.5
+    expected = min(prior.cosine + COSINE_SLOPE * math.log(0.01 / false_accept), 0.99)
+    if not enough:
+        return expected
+    trust = 1 / (1 + (people / SMALL_GALLERY) ** 2)
+    blend = trust * expected + (1 - trust) * min(tail_quantile(strangers, false_accept), 0.99)
+    # People who look alike, or share a backdrop, can show the prior to be too low.
+    return max(blend, tail_quantile(strangers, max(false_accept, 0.1)))
 
 
 def tail_quantile(scores: Floats, rate: float) -> float:
@@ -61,12 +79,11 @@ def tail_quantile(scores: Floats, rate: float) -> float:
     t = u + mean(s - u) ln(k / (n rate)), where u is the next score down.
     """
     ordered = np.sort(scores).astype(np.float64)[::-1]
-    count = min(max(math.ceil(5 * rate * len(scores)), min(30, len(scores) // 5)), len(scores) - 1)
-    if count < 2 or rate >= 0.1:
-        return float(np.nextafter(np.float32(ordered[int(rate * len(scores))]), np.inf))
-    excess = float(ordered[:count].mean() - ordered[count])
-    reach = math.log(count / (len(scores) * rate))
-    return float(ordered[count] + excess * reach)
+    if rate >= 0.1:
+        return float(ordered[int(rate * len(scores))])
+    count = max(math.ceil(5 * rate * len(scores)), min(30, len(scores) // 5))
+    excess = ordered[:count].mean() - ordered[count]
+    return float(ordered[count] + excess * math.log(count / (len(scores) * rate)))
 
 
 def _own_likeness(recogniser: Recogniser) -> float:

@@ -1,4 +1,4 @@
-"""Is one config better than another on the same splits, or could it be chance?"""
+"""Whether one config beats another on the same splits by more than chance."""
 
 import math
 from collections.abc import Sequence

@@ -45,7 +45,7 @@ class Scores:
     def accuracies(self) -> Floats:
         """Return the rank-1 accuracy on enrolled people in each round."""
         rounds = np.unique(self.round[~self.stranger], return_inverse=True)[1]
-        return np.bincount(rounds, self.right[~self.stranger]) / np.bincount(rounds)
+        return np.asarray(np.bincount(rounds, self.right[~self.stranger]) / np.bincount(rounds))
 
     def cmc(self) -> Floats:
         """Return the share of enrolled probes whose person is among the first k, for k from 1."""

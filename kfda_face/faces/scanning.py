@@ -136,9 +136,13 @@ class Scanner:
         return self._cut(picture, poses)
 
     def _whole(self, picture: Picture) -> tuple[Face, ...]:
-        if self.describer.learned:
-            return (Face(learned.embed(picture.image, Pose.filling(picture.image.size))),)
-        return (Face(self.describer.describe(picture.image)),)
+        image = picture.image
+        if not self.describer.learned:
+            return (Face(self.describer.describe(image)),)
+        # The network gives even noise the embedding of some face, so there must be one to see.
+        unchecked = self.find_faces == "never"
+        poses = [Pose.filling(image.size)] if unchecked else learned.find(image, guess=True)
+        return tuple(Face(learned.embed(image, pose)) for pose in poses[:1])
 
     def _find(self, image: Image.Image, *, guess: bool) -> list[Pose]:
         find = learned.find if self.describer.learned else finder.find
