@@ -44,7 +44,9 @@ def calibrate(
 ) -> tuple[Threshold, Estimates]:
     """Choose the threshold for `whole`. images: (rows,), equal for identical images."""
     alike, people = least_likeness(whole, prior, false_accept), len(whole.subspace.means)
-    trials = _Trials(*map(np.concatenate, zip(_NO_TRIALS, *_folds(recipe, whole, images), strict=True)))
+    trials = _Trials(
+        *map(np.concatenate, zip(_NO_TRIALS, *_folds(recipe, whole, images), strict=True))
+    )
 
     def threshold_from(strangers: Mask) -> Threshold:
         if not whole.has_axes:
@@ -110,7 +112,9 @@ def _folds(recipe: Recipe, whole: Recogniser, images: Indices) -> Iterator[_Tria
             right = people[best] == labels[probes]
             if drift is None:
                 drift = _drift(recipe, recogniser, rows[stranger[probes]], folds)
-            yield _Trials(scores.max(axis=1) + drift, alike, right, stranger[probes], labels[probes])
+            yield _Trials(
+                scores.max(axis=1) + drift, alike, right, stranger[probes], labels[probes]
+            )
         collected += len(probes) if not has_strangers else int(stranger[probes].sum())
         if collected >= ENOUGH and len(counts) * (fold + 1) >= min(len(counts), 100) * folds:
             return

@@ -22,9 +22,8 @@ SUFFIXES = (
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".pgm", ".ppm", ".pbm", ".pnm", ".gif"),
     *(".bmp", ".tif", ".tiff", ".webp", ".avif", ".heic", ".heif", ".hif"),
 )
-# Naming the formats keeps Pillow from handing a file to another program. Common ones come first,
-# because the others make it load every plug-in.
-_FORMATS = ("JPEG", "PNG", "PPM", "GIF", "BMP", "TIFF", "WEBP", "AVIF")
+# Naming the formats keeps Pillow from handing a file to another program.
+_COMMON_FORMATS = ("JPEG", "PNG", "PPM", "GIF", "BMP")
 _FULL_SCALES = (1, 255, 1023, 4095, 16383, 65535)
 
 
@@ -81,12 +80,16 @@ def is_image(path: str) -> bool:
 
 def _open(file: BinaryIO) -> Image.Image:
     """Read the header. Takes a file object because, by path, Pillow scrambles turned TIFFs."""
-    formats: tuple[str, ...] = _FORMATS
-    if file.read(8)[4:] == b"ftyp":
+    # Other formats make Pillow load all its plug-ins, which a stray README should not cost.
+    formats: tuple[str, ...] = _COMMON_FORMATS
+    start = file.read(8)
+    if start.startswith((b"II", b"MM", b"RIFF")):
+        formats = ("TIFF", "WEBP")
+    elif start[4:] == b"ftyp":
         from pi_heif import register_heif_opener
 
         register_heif_opener()
-        formats += ("HEIF",)
+        formats = ("AVIF", "HEIF")
     # Pillow's own limit lies below what phones shoot; `_decode` applies ours.
     limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
     try:

@@ -1,0 +1,1 @@
+"""Measurements beside other tools. docs/benchmarks.md holds the results."""
