@@ -51,8 +51,9 @@ def likeness(probes: Vectors, photos: Vectors, mirror: bool) -> Floats:
     as itself or as its mirror image, whichever is more alike.
     """
     even = probes.shape[1] // 2 if mirror else probes.shape[1]
-    x, y = np.array(probes, np.float64), np.array(photos, np.float64)
-    for rows in (x, y):
-        rows[:, :even] -= rows[:, :even].mean(axis=1, keepdims=True)
-        rows /= np.sqrt(squared_lengths(rows))[:, None] + 1e-30
-    return np.asarray(x[:, :even] @ y[:, :even].T + np.abs(x[:, even:] @ y[:, even:].T))
+    x, y = widen(probes), widen(photos)
+    # Centring after the products keeps those of int8 descriptors exact.
+    sums = [rows[:, :even].sum(axis=1).astype(float) / even**0.5 for rows in (x, y)]
+    spreads = [np.abs(squared_lengths(rows) - s**2) for rows, s in zip((x, y), sums, strict=True)]
+    products = x[:, :even] @ y[:, :even].T - np.outer(*sums) + np.abs(x[:, even:] @ y[:, even:].T)
+    return np.asarray(products / (np.sqrt(np.outer(*spreads)) + 1e-12))

@@ -26,7 +26,7 @@ def command(names: tuple[str, ...], photos: tuple[str, ...], model: str) -> None
 
     \b
     Example:
-      kfda forget alice --photo alice/1.pgm
+      kfda forget alice --photo alice/1.jpg
       kfda forget bob
     """
     change = forget(names, model, photos=photos)

@@ -1,5 +1,6 @@
 """The entry point, and the one place where errors become exit codes."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -70,7 +71,7 @@ def _drop_output() -> None:
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="kfda")
-def main() -> None:
+def kfda() -> None:
     """Recognise faces by kernel PCA and LDA, offline, on a CPU.
 
     \b
@@ -78,3 +79,14 @@ def main() -> None:
       kfda train faces
       kfda identify photo.jpg
     """
+
+
+def main() -> None:
+    """Run the command line, with the process set up for a short life."""
+    # Idle BLAS threads otherwise spin for a tenth of a second, on cores that have other work.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")
+    gc.set_threshold(50_000)  # Imports make many objects and hardly any garbage.
+    try:
+        kfda()
+    finally:
+        gc.freeze()  # Spares a last collection, of memory that is about to go anyway.

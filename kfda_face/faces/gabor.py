@@ -57,6 +57,9 @@ def gabor_magnitudes(image: Floats) -> Floats:
 @cache
 def _filters() -> tuple[Floats, Floats]:
     """Return [c_y; s_y] and f_x (real and imaginary columns in turn) by wavelength and angle."""
+    # Until glibc has freed a large block, it hands each face's scratch arrays back to the
+    # system and faults them in again, which nearly doubles the time.
+    np.empty(16 << 20, np.uint8)
     down, across = [], []
     for wavelength in WAVELENGTHS:
         sigma, frequency = ENVELOPE * wavelength, 2 * np.pi / wavelength

@@ -1,0 +1,97 @@
+import html
+import json
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from kfda_face.reports.tables import csv_text, latex
+from tests.conftest import needs
+from tests.generated import save_face, write_people
+
+NAMES = ["<script>", "=1+1", "a_b%$x^$", "李雷", "_plain"]
+CONFIGS = ("--config", "gabor", "--config", "thesis")
+
+
+@pytest.fixture(scope="module")
+def report(kfda, tmp_path_factory):
+    root = tmp_path_factory.mktemp("report")
+    write_people(root / "faces", dict.fromkeys(NAMES, 5))
+    for person, name in enumerate(NAMES):
+        save_face(root / "faces" / name / "wrong.png", (person + 1) % 5, 50)
+    kfda("evaluate", root / "faces", *CONFIGS, "--repeats", 4, "--seed", 7, "--report", root / "r")
+    return root / "r"
+
+
+def test_names_stay_text_in_every_file(report):
+    page = (report / "index.html").read_text()
+    assert "<script" not in page
+    assert all(f"taken for {html.escape(name)}" in page for name in NAMES)
+    for plot in [*report.glob("plots/*confusions.svg"), *report.glob("plots/*axes.svg")]:
+        assert set(NAMES) <= set(ElementTree.parse(plot).getroot().itertext())
+    assert ",'=1+1," in next(report.glob("scores/*.csv")).read_text()
+    assert r"a\_b\%\$x\textasciicircum{}\$" in next(report.glob("people/*.tex")).read_text()
+
+
+def test_the_page_needs_nothing_else(report):
+    links = re.findall(r'(?:src|href)="(.{5})', (report / "index.html").read_text())
+    assert set(links) == {"data:"}
+
+
+def test_the_saved_splits_repeat_the_run(kfda, report):
+    first = json.loads((report / "results.json").read_text())
+    again = kfda.json(
+        "evaluate", report.parent / "faces", *CONFIGS, "--protocol", f"splits:{report}"
+    )
+    assert [r["accuracies"] for r in again] == [r["accuracies"] for r in first]
+    assert first[1]["comparison"]["against"] == "gabor"
+    run = json.loads((report / "run.json").read_text())
+    assert (run["seed"], run["settings"]["thesis"]["descriptor"]) == (7, "pixels")
+
+
+def test_the_page_loads_in_a_browser(report, tmp_path):
+    browser = shutil.which("chromium") or shutil.which("chromium-browser")
+    needs(browser, "Chromium")
+    # The page allows no scripts, so a copy without that rule counts the pictures that decode.
+    page = re.sub(r"<meta http-equiv[^>]*>", "", (report / "index.html").read_text())
+    count = (
+        "[...document.images].filter(i => i.naturalWidth).length + ' of ' + document.images.length"
+    )
+    Path("page.html").write_text(f"{page}<script>onload = () => document.title = {count}</script>")
+    flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
+    flags += ["--disable-background-networking", "--disable-component-update", "--dump-dom"]
+    flags += [f"--user-data-dir={tmp_path / 'profile'}"]
+    flags += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    dom = subprocess.check_output(
+        [browser, *flags, (tmp_path / "page.html").as_uri()], text=True, timeout=120
+    )
+    assert f"<title>{page.count('<img')} of {page.count('<img')}</title>" in dom
+    assert "taken for &lt;script&gt;" in dom
+
+
+@pytest.mark.parametrize("protocol", ["loo", "open-set:2:1"])
+def test_a_report_replaces_only_an_earlier_report(kfda, faces, protocol):
+    Path("site").mkdir()
+    Path("site/index.html").write_text("mine")
+    assert (
+        "not from an earlier report" in kfda("evaluate", faces, "--report", "site", status=1).stderr
+    )
+    Path("site/index.html").rename("site/mine.html")
+    for config in ("thesis", "gabor"):
+        kfda("evaluate", faces, "--config", config, "--protocol", protocol, "--report", "site")
+    assert Path("site/mine.html").read_text() == "mine"
+    assert not list(Path("site").rglob("*thesis*"))
+
+
+def test_csv_guards_text_and_leaves_numbers():
+    assert (
+        csv_text([["=A1", " +1", "-x", "@a", "a=b", -1.5, None]]) == "'=A1,' +1,'-x,'@a,a=b,-1.5,\n"
+    )
+
+
+def test_latex_escapes_every_special_character():
+    assert r"\textbackslash{}x\{\&\#\}\textasciitilde{} \\" in latex([["h"], [r"\x{&#}~"]], 1)
