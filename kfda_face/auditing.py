@@ -3,17 +3,17 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
 
-from kfda_face.arrays import Floats, Indices, Mask
-from kfda_face.core.calibration import held_out_scores
+from kfda_face.arrays import Indices
 from kfda_face.core.kernels import KernelTable
 from kfda_face.evaluation.experiment import Experiment
 from kfda_face.evaluation.protocols import Split, folds
 from kfda_face.evaluation.samples import Samples
+from kfda_face.evaluation.suspects import Scale, mislabelled, twins
 from kfda_face.faces.datasets import list_faces
 from kfda_face.faces.listing import Skipped
 from kfda_face.identification import PathLike
@@ -83,35 +83,35 @@ class _Auditor:
     def confusions(self, workers: Workers) -> Iterator[Finding]:
         """Yield folders that are one person, and photos that belong to somebody else."""
         scores, _ = self.experiment.run(self.table, workers)
-        usable = self.row_of[scores.sample] == self.experiment.probe_rows[scores.sample]
-        usable &= np.isfinite(scores.genuine)
-        if not (usable & scores.right).any():
+        if not (scores.right & np.isfinite(scores.best_rival)).any():
             return
-        own = np.arange(scores.matrix.shape[1]) == scores.label[:, None]
-        rivals = np.where(own, -np.inf, scores.matrix).max(axis=1)
-        # Scores are judged on the scale from the usual wrong match (0) to the usual right one (1).
-        wrong, right = (float(np.median(s[usable & scores.right])) for s in (rivals, scores.best))
-        twins = dict(self._twins(wrong + 0.7 * (right - wrong)))
-        for pair, message in twins.items():
-            yield self._about_people("same_person", list(pair), message)
-        span = right - wrong
-        for row in np.flatnonzero(usable & ~scores.right):
-            person, rival = int(scores.label[row]), int(scores.predicted[row])
-            lead, height = scores.best[row] - scores.genuine[row], scores.best[row] - wrong
-            if (
-                lead > 0.4 * span
-                and height > 0.4 * span
-                and (*sorted((person, rival)),) not in twins
-            ):
-                name, other = self.samples.people[person], self.samples.people[rival]
-                rows = [
-                    self.row_of[scores.sample[row]],
-                    *self._rows_of(person, 3),
-                    *self._rows_of(rival, 3),
-                ]
-                files = self._files([int(scores.sample[row])])
-                message = f"Filed under {name}, but looks like {other}."
-                yield Finding("mislabelled", files, [name, other], message, rows)
+        scale, names = Scale.of(scores), self.samples.people
+        pairs = twins(self.experiment.recipe, self.table, self.whole, scale)
+        for first, second in pairs:
+            message = f"{names[first]} and {names[second]} are probably one person."
+            yield self._about_people("same_person", [first, second], message)
+        if len(doubted := scores.sample[mislabelled(scores, scale)]):
+            # A misfiled photo draws its owner's other photos after it, so look again without them.
+            splits = [
+                replace(s, train=np.setdiff1d(s.train, doubted)) for s in self.experiment.splits
+            ]
+            scores, _ = replace(self.experiment, splits=splits).run(self.table, workers)
+        trained_on = self.row_of[scores.sample] == self.experiment.probe_rows[scores.sample]
+        suspects = np.flatnonzero(mislabelled(scores, scale) & trained_on)
+        for row in suspects[np.argsort(scores.sample[suspects])]:
+            sample, person, rival = (
+                int(a[row]) for a in (scores.sample, scores.label, scores.predicted)
+            )
+            if (min(person, rival), max(person, rival)) not in pairs:
+                rows = [self.row_of[sample], *self._rows_of(person), *self._rows_of(rival)]
+                message = f"Filed under {names[person]}, but looks like {names[rival]}."
+                yield Finding(
+                    "mislabelled",
+                    self._files([sample]),
+                    [names[person], names[rival]],
+                    message,
+                    rows,
+                )
 
     def copies(self) -> Iterator[Finding]:
         """Yield the groups of identical images."""
@@ -139,35 +139,12 @@ class _Auditor:
             scan, name = self.experiment.scans[index], self.samples.listing.people[index]
             yield Finding("unusable", [scan.file], [name], reason_unused(scan))
 
-    def _twins(self, high: float) -> Iterator[tuple[tuple[int, ...], str]]:
-        """Yield pairs of people where one, left out, is mostly and strongly taken for the other."""
-        labels, count = self.whole.labels, len(self.samples.people)
-        groups = min(count, FOLDS)
-        # Two people left out together cannot meet, so everyone is left out in two different ways.
-        ways = [labels % groups, (labels + labels // groups) % (groups + 1)]
-        for way in ways[: 1 + (count > groups)] if count > 2 else []:
-            for group in np.unique(way):
-                yield from self._taken_for(way == group, high)
-
-    def _taken_for(self, out: Mask, high: float) -> Iterator[tuple[tuple[int, ...], str]]:
-        rows, labels = self.whole.rows, self.whole.labels
-        if out.all():
-            return
-        recipe = self.experiment.recipe
-        _, people, scores = held_out_scores(recipe, self.table, rows[~out], labels[~out], rows[out])
-        for person in np.unique(labels[out]).tolist():
-            typical: Floats = np.median(scores[labels[out] == person], axis=0)
-            if typical.max() >= high:
-                pair = sorted((person, int(people[typical.argmax()])))
-                names = " and ".join(self.samples.people[label] for label in pair)
-                yield tuple(pair), f"{names} are probably one person."
-
     def _about_people(self, kind: Kind, labels: list[int], message: str) -> Finding:
-        rows = [row for label in labels for row in self._rows_of(label, 3)]
+        rows = [row for label in labels for row in self._rows_of(label)]
         return Finding(kind, [], [self.samples.people[label] for label in labels], message, rows)
 
-    def _rows_of(self, person: int, most: int) -> list[int]:
-        return [int(row) for row in self.whole.rows[self.whole.labels == person][:most]]
+    def _rows_of(self, person: int) -> list[int]:
+        return [int(row) for row in self.whole.rows[self.whole.labels == person][:3]]
 
     def _files(self, samples: list[int]) -> list[str]:
         return [self.samples.listing.sources[index].file for index in samples]

@@ -117,6 +117,8 @@ def _assemble(manifest: dict[str, Any], arrays: dict[str, Vectors]) -> Model:
     labels = numbered(photo.person for photo in photos)
     crop = manifest["crop_size"]
     framing = Framing(crop and (int(crop[0]), int(crop[1])))
+    if framing.crop_size and min(framing.crop_size) < 1:
+        raise ValueError("the crops have no size")
     length = settings.describer.length(framing.crop_size or (0, 0))
     arrays.setdefault("templates", arrays["means"])
     sizes = _check(arrays, {"photos": len(photos), "people": labels.max() + 1, "length": length})
@@ -135,7 +137,7 @@ def _assemble(manifest: dict[str, Any], arrays: dict[str, Vectors]) -> Model:
         framing,
         photos,
         Recogniser(table, rows, labels, recipe.classifier, subspace, gallery),
-        Threshold(**{name: float(value) for name, value in manifest["threshold"].items()}),
+        Threshold(*(float(manifest["threshold"][name]) for name in ("score", "likeness"))),
         Estimates(**manifest["estimates"]),
     )
 

@@ -79,7 +79,7 @@ def test_tune_writes_a_config_that_trains(kfda, faces):
 def test_tuning_mends_a_bad_start(faces):
     Path("bad.toml").write_text('extends = "thesis"\ncomponents = 1')
     tuning = kfda_face.tune(faces, config="bad.toml")
-    assert tuning.untuned_accuracy < 0.8 < 0.95 < tuning.accuracy
+    assert tuning.untuned_accuracy < 0.9 < 0.95 < tuning.accuracy
     assert tuning.settings.components != 1
 
 

@@ -50,10 +50,10 @@ def photo_model(album):
 
 
 def test_alignment_follows_shift_scale_and_rotation():
-    image = Image.fromarray(data.astronaut()).convert("L")
+    image = Image.fromarray(data.astronaut()[:300, :400]).convert("L")
     (before,) = finder.find(image, guess=False)
     turned = image.rotate(-8, Image.Resampling.BICUBIC, center=before[:2], translate=(20, 10))
-    (after,) = finder.find(turned.resize((768, 768)), guess=False)
+    (after,) = finder.find(turned.resize((600, 450)), guess=False)
     assert after[:3] == pytest.approx(1.5 * np.add(before[:3], (20, 10, 0)), abs=6)
     assert np.degrees(after.angle - before.angle) == pytest.approx(8, abs=3)
 

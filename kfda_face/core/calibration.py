@@ -122,7 +122,8 @@ def _folds(recipe: Recipe, whole: Recogniser, images: Indices) -> Iterator[_Tria
 
 def _spare_photos(labels: Indices, fold: int, folds: int) -> Mask:
     """Mark a fifth or less of each person's photos, and never their only one."""
-    return ((turns(labels) + labels) % max(folds, 5) == fold) & (np.bincount(labels)[labels] > 1)
+    due = (turns(labels) + labels) % max(folds, 5) == fold
+    return np.asarray(due & (np.bincount(labels)[labels] > 1))
 
 
 def _drift(recipe: Recipe, fold: Recogniser, strangers: Indices, folds: int) -> float:

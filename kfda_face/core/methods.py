@@ -37,7 +37,7 @@ class Method:
 
     def decompose(self, table: KernelTable, rows: Indices, labels: Indices) -> Components:
         """Do the costly step, which depends on neither `components` nor `ridge`."""
-        basis = rows[evenly_spaced(len(rows), self.landmarks or len(rows))]
+        basis = rows[_landmarks(labels, self.landmarks or len(rows))]
         if self.kind == "kfd":
             return column_components(table, rows, labels, basis)
         if self.landmarks is None:
@@ -57,6 +57,14 @@ class Method:
             case "ckfd":
                 return _ckfd(components, self.ridge)
         return lda(components, self.ridge, self.outside)
+
+
+def _landmarks(labels: Indices, count: int) -> Indices:
+    """Pick one row of each class, as far as `count` allows, and the rest evenly."""
+    firsts = np.unique(labels, return_index=True)[1]
+    firsts = firsts[evenly_spaced(len(firsts), count)]
+    others = np.delete(np.arange(len(labels)), firsts)
+    return np.sort(np.append(firsts, others[evenly_spaced(len(others), count - len(firsts))]))
 
 
 def _principal(components: Components, outside: bool) -> Subspace:

@@ -62,7 +62,9 @@ def least_score(strangers: Floats, people: int, prior: Prior, false_accept: floa
     if prior.cosine is None:
         if not enough or people < FEWEST_PEOPLE:
             return ANY_SCORE
-        return tail_quantile(strangers, false_accept) + 2 * float(strangers.std()) / people**0.5
+        return tail_quantile(strangers, false_accept) + 2 * float(strangers.std()) / math.sqrt(
+            people
+        )
     expected = min(prior.cosine + COSINE_SLOPE * math.log(0.01 / false_accept), 0.99)
     if not enough:
         return expected

@@ -42,6 +42,12 @@ class Scores:
         """Each probe's score for its own person."""
         return np.asarray(self.matrix[np.arange(len(self.label)), self.label])
 
+    @cached_property
+    def best_rival(self) -> Floats:
+        """Each probe's highest score for anybody else."""
+        others = np.arange(self.matrix.shape[1]) != self.label[:, None]
+        return np.asarray(self.matrix.max(axis=1, where=others, initial=-np.inf))
+
     def accuracies(self) -> Floats:
         """Return the rank-1 accuracy on enrolled people in each round."""
         rounds = np.unique(self.round[~self.stranger], return_inverse=True)[1]
@@ -52,7 +58,8 @@ class Scores:
         own, columns = self.genuine[:, None], np.arange(self.matrix.shape[1])
         ahead = (self.matrix > own) | ((self.matrix == own) & (columns < self.label[:, None]))
         ranks = ahead.sum(axis=1)[np.isfinite(self.genuine)]
-        return np.bincount(ranks, minlength=len(columns)).cumsum() / max((~self.stranger).sum(), 1)
+        within = np.bincount(ranks, minlength=len(columns)).cumsum()
+        return np.asarray(within / max((~self.stranger).sum(), 1))
 
     def roc(self) -> tuple[Floats, Floats]:
         """Return false and true accept rates for one-to-one claims, as the threshold falls."""
@@ -70,11 +77,7 @@ class Scores:
 
         Without strangers, each probe stands in for one by its best score for anybody else.
         """
-        if self.stranger.any():
-            impostors = self.best[self.stranger]
-        else:
-            own = np.arange(self.matrix.shape[1]) == self.label[:, None]
-            impostors = np.where(own, -np.inf, self.matrix).max(axis=1)
+        impostors = self.best[self.stranger] if self.stranger.any() else self.best_rival
         return _rates(impostors, np.where(self.right, self.best, -np.inf)[~self.stranger])
 
     def confusions(self) -> list[tuple[int, int, int]]:

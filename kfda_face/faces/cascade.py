@@ -11,7 +11,7 @@ from kfda_face.faces.geometry import Pose, scaled, smallest_face
 
 WINDOW = 24
 SCALE_STEP = 1.15
-NEIGHBOURS = 2
+NEIGHBOURS = 1  # Alignment weeds out clutter better than counting neighbours does.
 
 
 def detect(image: Image.Image) -> list[Pose]:
