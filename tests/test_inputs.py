@@ -122,6 +122,7 @@ def test_composed_and_decomposed_names_are_one_person(tmp_path):
         "f/p0/0.png;Zoë\nf/p1/0.png;Doe, Jane\n",
         '\ufeffpath,label\r\nf/p0/0.png,Zoë\r\nf/p1/0.png,"Doe, Jane"\r\n,\r\n',
         "# note\rf\\p0\\0.png ; Zoë;\r\rf\\p1\\0.png;Doe, Jane;",
+        "Year;Name;File name\n2020;Zoë;f/p0/0.png\n;Doe, Jane;f/p1/0.png",
         "f/p0/0.png\tZoë\nf/p1/0.png\tDoe, Jane",
     ],
 )
