@@ -1,6 +1,5 @@
 """Look for photos in the wrong folder, copies, and folders that are one person."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -12,15 +11,13 @@ from kfda_face.arrays import Indices
 from kfda_face.core.kernels import KernelTable
 from kfda_face.evaluation.experiment import Experiment
 from kfda_face.evaluation.protocols import Split, folds
-from kfda_face.evaluation.samples import Samples
+from kfda_face.evaluation.samples import read_samples
 from kfda_face.evaluation.suspects import Scale, mislabelled, twins
-from kfda_face.faces.datasets import list_faces
+from kfda_face.face_choice import reason_unused
 from kfda_face.faces.listing import Skipped
-from kfda_face.identification import PathLike
+from kfda_face.faces.paths import PathLike
 from kfda_face.presets import DEFAULT, Config, load_settings
-from kfda_face.survey import reason_unused, survey
 from kfda_face.text import count_of
-from kfda_face.training import check_listing_fits
 from kfda_face.workers import Workers
 
 FOLDS = 10
@@ -58,17 +55,14 @@ def audit(
 ) -> Audit:
     """Check a folder, list or .mat file. Nothing is changed."""
     settings, workers = load_settings(config, **overrides), workers or Workers()
-    listing = list_faces(faces, settings.exclude)
-    check_listing_fits(listing, settings)
-    _, scans = survey(listing.sources, settings, workers)
-    samples = Samples.of(os.fspath(faces), listing, scans)
+    samples, scans = read_samples(faces, settings, workers)
     everyone = samples.by_name()
     splits = folds(samples, everyone, FOLDS, seed=0)
     experiment = Experiment(samples, scans, settings, splits or [Split(everyone, everyone, 0)])
     auditor = _Auditor(experiment, experiment.new_table(experiment.recipe), everyone)
     findings = list(auditor.confusions(workers)) if splits and len(samples.people) > 1 else []
     findings += [*auditor.copies(), *auditor.shortages()]
-    return Audit(findings, listing.skipped, listing.notes, experiment)
+    return Audit(findings, samples.listing.skipped, samples.listing.notes, experiment)
 
 
 class _Auditor:

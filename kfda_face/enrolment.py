@@ -1,6 +1,7 @@
 """Add people to a model and erase them, from the descriptors that it holds."""
 
 import os
+import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,14 +12,14 @@ from kfda_face.arrays import Vectors
 from kfda_face.config import Settings
 from kfda_face.errors import DataError, SettingError
 from kfda_face.faces.listing import Listing, Skipped
+from kfda_face.faces.paths import PathLike, Paths, expand, paths_in
 from kfda_face.faces.scanning import Framing, Source
-from kfda_face.identification import PathLike, enrolled, expand, judge, paths_in, scanner_of
 from kfda_face.memory import check_memory
 from kfda_face.model import Model, Photo, build_model
 from kfda_face.model_file import load
 from kfda_face.presets import DEFAULT, Config, load_settings
 from kfda_face.storage import DEFAULT_MODEL, writing
-from kfda_face.survey import survey
+from kfda_face.survey import scanner_of, survey
 from kfda_face.text import person_name, some_of
 from kfda_face.training import entries_from
 from kfda_face.workers import Workers
@@ -36,7 +37,7 @@ class Change:
 
 def enroll(
     name: str,
-    photos: PathLike | Iterable[PathLike],
+    photos: Paths,
     model: PathLike = DEFAULT_MODEL,
     *,
     config: Config | None = None,
@@ -73,7 +74,7 @@ def enroll(
             return Change(old, [], skipped, notes)
         new = _refit(settings, framing, kept + added)
         store(new)
-    notes += _lookalikes(old, added) if old else []
+    notes += _lookalikes(old, added, model) if old else []
     return Change(new, [photo for photo, _ in added], skipped, notes)
 
 
@@ -81,7 +82,7 @@ def forget(
     names: str | Iterable[str] = (),
     model: PathLike = DEFAULT_MODEL,
     *,
-    photos: PathLike | Iterable[PathLike] = (),
+    photos: Paths = (),
 ) -> Change:
     """Erase people, or just `photos` (theirs, or anyone's if no names are given), and refit.
 
@@ -93,7 +94,7 @@ def forget(
         raise SettingError("There is nothing to forget.", "Give a name or a --photo.")
     with writing(model) as store:
         old = load(model)
-        people = {enrolled(old, name) for name in names} or set(old.people)
+        people = {old.spelling(name) for name in names} or set(old.people)
         doomed = [photo for photo in old.photos if photo.person in people]
         if wanted:
             doomed = sorted({photo for given in wanted for photo in _find(old, doomed, given)})
@@ -118,14 +119,13 @@ def _settings(
     return old.settings
 
 
-def _listing(name: str, photos: PathLike | Iterable[PathLike], settings: Settings) -> Listing:
+def _listing(name: str, photos: Paths, settings: Settings) -> Listing:
     listing = Listing()
     for found in expand(photos, settings.exclude):
         if isinstance(found, Skipped):
             listing.skipped.append(found)
-        else:  # The folders above say nothing about the photo, and may name its owner.
-            short_name = "/".join(os.path.normpath(found).split(os.sep)[-2:])
-            listing.add(Source.at(found), name, short_name)
+        else:  # Not the real folder, whose name may be of somebody who is later forgotten.
+            listing.add(Source.at(found), name, f"{name}/{os.path.basename(found)}")
     return listing
 
 
@@ -135,32 +135,32 @@ def _refit(settings: Settings, framing: Framing, entries: list[tuple[Photo, Vect
     return build_model(settings, framing, entries)
 
 
-def _lookalikes(old: Model, added: Sequence[tuple[Photo, Vectors]]) -> list[str]:
-    scores, accepted = judge(old, np.array([row for _, row in added]))
+def _lookalikes(old: Model, added: Sequence[tuple[Photo, Vectors]], path: PathLike) -> list[str]:
+    scores, accepted = old.judge(np.array([row for _, row in added]))
     return [
         f"{photo.source} looks like {old.people[best]}, who is already enrolled. If it is, run: "
-        f'kfda forget "{photo.person}" --photo "{photo.source}"'
+        + shlex.join(
+            ["kfda", "forget", photo.person, "--photo", photo.source, "--model", str(path)]
+        )
         for (photo, _), best, alike in zip(added, scores.argmax(axis=1), accepted, strict=True)
         if alike and old.people[best] != photo.person
     ]
 
 
 def _find(model: Model, among: list[Photo], given: str) -> list[Photo]:
-    """Match by pixels if the file is there, else by its name."""
+    """Match a file by its pixels, and anything else by a stored name or digest."""
     if os.path.isfile(given):
         digest = scanner_of(model, "never")(Source.at(given)).digest
         found = [photo for photo in among if photo.digest == digest]
-        if found:
-            return found
-    path = "/" + person_name(given).replace(os.sep, "/")
-    names = {photo: "/" + person_name(photo.source) for photo in among}
-    found = [photo for photo, name in names.items() if name == path] or [
-        photo for photo, name in names.items() if name.endswith(path) or path.endswith(name)
-    ]
-    by_digest = [photo for photo in among if photo.digest == given]
-    if by_digest or len(found) == 1:
-        return by_digest or found
-    if found:
+    else:
+        name = person_name(given).replace(os.sep, "/")
+        found = [photo for photo in among if name in (person_name(photo.source), photo.digest)]
+        found = found or [p for p in among if person_name(p.source).endswith(f"/{name}")]
+    if not found:
+        raise DataError(
+            f"The model has no such photo: {given}.", "`kfda info --photos` lists them."
+        )
+    if len({photo.digest for photo in found}) > 1:
         listed = some_of([f"{photo.source} ({photo.digest})" for photo in found])
         raise DataError(f"'{given}' fits several photos: {listed}.", "Give one's name or digest.")
-    raise DataError(f"The model has no such photo: {given}.", "`kfda info --photos` lists them.")
+    return found

@@ -2,32 +2,30 @@
 
 import os
 import time
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass, field
 from itertools import groupby
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from kfda_face.arrays import Floats, Mask, Vectors
-from kfda_face.errors import DataError, SettingError, suggest
-from kfda_face.faces.folders import is_excluded, walk
+from kfda_face.arrays import Floats
+from kfda_face.errors import SettingError
 from kfda_face.faces.geometry import Box
 from kfda_face.faces.listing import Skipped
+from kfda_face.faces.paths import PathLike, Paths, expand
 from kfda_face.faces.scanning import Scan, Scanner, Source
 from kfda_face.model import Model
-from kfda_face.model_file import load
+from kfda_face.model_file import as_model
 from kfda_face.storage import DEFAULT_MODEL
-from kfda_face.survey import average_of, scanner_for
-from kfda_face.text import person_name
+from kfda_face.survey import scanner_of
 from kfda_face.workers import Workers
 
-PathLike: TypeAlias = str | os.PathLike[str]
 Status: TypeAlias = Literal["known", "unknown", "no_face", "error"]
 
 BATCH = 256
 LONGEST_WAIT = 0.1
-"""Faces are scored together for speed, but a record is held back no more seconds than this."""
+"""Faces are scored together for speed, in batches that close after this many seconds."""
 
 
 @dataclass(frozen=True)
@@ -76,12 +74,10 @@ class Identifier:
             raise SettingError(f"'top' cannot be {top}.", "Give 1 or more.")
         self.model = as_model(model)
         self._top, self._closed_set, self._workers = top, closed_set, workers or Workers()
-        self._claim = (
-            None if claim is None else self.model.people.index(enrolled(self.model, claim))
-        )
+        self._claim = None if claim is None else self.model.people.index(self.model.spelling(claim))
         self._scanner = scanner_of(self.model, find_faces)
 
-    def __call__(self, photos: PathLike | Iterable[PathLike]) -> Iterator[Match]:
+    def __call__(self, photos: Paths) -> Iterator[Match]:
         """Yield a record for each face in these files and folders, in order, when it is ready."""
         found = expand(photos, self.model.settings.exclude)
         scans = self._workers.map(_Reader(self._scanner), found, "photo")
@@ -90,7 +86,7 @@ class Identifier:
 
     def _matches(self, scans: list[Scan]) -> Iterator[Match]:
         faces = [face.descriptor for scan in scans for face in scan.faces]
-        verdicts = zip(*judge(self.model, np.array(faces)), strict=True) if faces else iter(())
+        verdicts = zip(*self.model.judge(np.array(faces)), strict=True) if faces else iter(())
         for scan in scans:
             if not scan.faces:
                 yield Match(scan.file, "error" if scan.error else "no_face", error=scan.error)
@@ -106,16 +102,14 @@ class Identifier:
         return Match(file, "unknown", None, rounded(scores[person]), box, candidates)
 
 
-def identify(
-    photos: PathLike | Iterable[PathLike], model: Model | PathLike = DEFAULT_MODEL, **options: Any
-) -> list[Match]:
+def identify(photos: Paths, model: Model | PathLike = DEFAULT_MODEL, **options: Any) -> list[Match]:
     """Return a record for each face in these files and folders. See `Identifier` for options."""
     return list(Identifier(model, **options)(photos))
 
 
 def verify(
     name: str,
-    photos: PathLike | Iterable[PathLike],
+    photos: Paths,
     model: Model | PathLike = DEFAULT_MODEL,
     *,
     workers: Workers | None = None,
@@ -128,57 +122,9 @@ def verify(
     ]
 
 
-def judge(model: Model, descriptors: Vectors) -> tuple[Floats, Mask]:
-    """Return (faces, people) scores, and whether each face's best match passes the threshold."""
-    scores = model.recogniser.score(descriptors)
-    return scores, model.threshold.judge(model.recogniser, descriptors, scores)
-
-
 def rounded(score: float) -> float:
     """Keep the digits of a score that mean something."""
     return float(f"{score:.6g}")
-
-
-def as_model(model: Model | PathLike) -> Model:
-    """Load a model, unless it is loaded."""
-    return model if isinstance(model, Model) else load(model)
-
-
-def enrolled(model: Model, name: str) -> str:
-    """Return the model's spelling of a name, or raise an error that offers the nearest."""
-    if person_name(name) not in model.photo_counts:
-        raise DataError(f"Nobody named '{name}' is enrolled.", suggest(name, model.people))
-    return person_name(name)
-
-
-def scanner_of(model: Model, find_faces: str | None = None) -> Scanner:
-    """Return the scanner that prepares a probe as the model's own photos were prepared."""
-    settings = model.settings
-    settings = replace(settings, find_faces=find_faces) if find_faces else settings
-    average = average_of(model.descriptors) if model.framing.crop_size else None
-    return scanner_for(settings, model.framing, average)
-
-
-def paths_in(given: PathLike | Iterable[PathLike]) -> list[str]:
-    """Accept one path or several."""
-    several = [given] if isinstance(given, str | os.PathLike) else given
-    return [os.fspath(path) for path in several]
-
-
-def expand(photos: PathLike | Iterable[PathLike], exclude: Sequence[str]) -> list[str | Skipped]:
-    """Replace each folder by the images in it. A file that is named is never passed over."""
-    found: list[str | Skipped] = []
-    for given in paths_in(photos):
-        if not os.path.isdir(given):
-            found.append(given)
-            continue
-        inside = [
-            item
-            for item in walk(given)
-            if isinstance(item, Skipped) or not is_excluded(os.path.relpath(item, given), exclude)
-        ]
-        found += inside or [Skipped(given, "There are no images in this folder. Check the path.")]
-    return found
 
 
 class _Reader:

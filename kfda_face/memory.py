@@ -4,7 +4,6 @@ from pathlib import Path
 
 from kfda_face.config import Settings
 from kfda_face.core.kernels import BLOCK
-from kfda_face.core.recogniser import LARGE
 from kfda_face.errors import SettingError
 
 GIB = 2**30
@@ -17,7 +16,7 @@ def needed_bytes(settings: Settings, count: int, people: int, length: int) -> in
     descriptors = 3 * count * length * (1 if settings.descriptor == "gabor" else 4)
     scratch = 3 * min(count, 2 * BLOCK) * (length + basis) * 8
     if recipe.method.one_solve:
-        width = 4 if count > LARGE and recipe.tolerates_float32 else 8
+        width = 4 if recipe.may_use_float32(count) else 8
         matrices = width * (3 * basis**2 + 3 * basis * people + 3 * people**2)
     else:
         matrices = 8 * (8 * basis**2 + 4 * basis * people + 4 * people**2)

@@ -8,12 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kfda_face.arrays import Indices, Vectors
+from kfda_face.arrays import Floats, Indices, Mask, Vectors
 from kfda_face.config import Settings
 from kfda_face.core.calibration import Estimates, calibrate
 from kfda_face.core.recogniser import Recogniser, fit
 from kfda_face.core.threshold import Threshold
+from kfda_face.errors import DataError, suggest
 from kfda_face.faces.scanning import Framing
+from kfda_face.text import person_name
 
 
 class Photo(NamedTuple):
@@ -56,6 +58,17 @@ class Model:
         """How many photos span the Nyström approximation. None if the model is exact."""
         basis = len(self.recogniser.subspace.origin.basis)
         return basis if basis < len(self.photos) else None
+
+    def judge(self, descriptors: Vectors) -> tuple[Floats, Mask]:
+        """Return (faces, people) scores, and whether each face's best match is accepted."""
+        scores = self.recogniser.score(descriptors)
+        return scores, self.threshold.judge(self.recogniser, descriptors, scores)
+
+    def spelling(self, name: str) -> str:
+        """Return the model's spelling of a name, or raise an error that offers the nearest."""
+        if person_name(name) not in self.photo_counts:
+            raise DataError(f"Nobody named '{name}' is enrolled.", suggest(name, self.people))
+        return person_name(name)
 
     def entries(self) -> list[tuple[Photo, Vectors]]:
         """Return each photo with its descriptor, as `build_model` takes them."""

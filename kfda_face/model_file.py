@@ -103,6 +103,11 @@ def load(path: str | os.PathLike[str]) -> Model:
         ) from None
 
 
+def as_model(model: Model | str | os.PathLike[str]) -> Model:
+    """Load a model, unless it is loaded."""
+    return model if isinstance(model, Model) else load(model)
+
+
 def _checksum(arrays: dict[str, Vectors]) -> bytes:
     state = xxhash.xxh3_128()
     for name, array in sorted(arrays.items()):

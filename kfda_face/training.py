@@ -10,6 +10,7 @@ from typing import Any
 from kfda_face.arrays import Vectors
 from kfda_face.config import Settings
 from kfda_face.errors import DataError, ImageError, ModelError
+from kfda_face.face_choice import choose_faces, reason_unused
 from kfda_face.faces.datasets import list_faces
 from kfda_face.faces.listing import Listing, Skipped
 from kfda_face.faces.scanning import Scan, Source
@@ -18,7 +19,7 @@ from kfda_face.model import Model, Photo, build_model
 from kfda_face.model_file import load
 from kfda_face.presets import DEFAULT, Config, load_settings
 from kfda_face.storage import DEFAULT_MODEL, writing
-from kfda_face.survey import choose_faces, reason_unused, survey
+from kfda_face.survey import survey
 from kfda_face.text import count_of, some_of
 from kfda_face.workers import Workers
 

@@ -42,3 +42,9 @@ def test_one_probe_maps_as_it_does_in_a_batch_and_units_do_not_matter():
     assert_allclose(model.transform(rows[:1]), model.transform(rows)[:1], rtol=1e-5)
     scaled = KernelFisherDiscriminant().fit(1000 * rows, labels)
     assert_allclose(scaled.decision_function(1000 * rows), model.decision_function(rows), rtol=1e-3)
+
+
+def test_a_large_offset_does_not_drown_in_float32():
+    labels = np.arange(3100) % 3
+    rows = np.random.default_rng(0).normal(size=(3100, 4)) + 5 * np.eye(4)[labels] + [0, 0, 0, 2e4]
+    assert KernelFisherDiscriminant().fit(rows, labels).score(rows, labels) > 0.98

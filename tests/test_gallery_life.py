@@ -47,6 +47,8 @@ def test_forgetting_single_photos_and_then_everyone(kfda, model, faces):
     kfda("forget", "--photo", "p1/3.png")
     assert kfda.json("info")["people"] == crowd(8, 6) | {"p0": 4, "p1": 5}
     assert "several photos" in kfda("forget", "--photo", "4.png", status=1).stderr
+    another = save_face(Path("other/p2/1.png"), 2, 77)
+    assert "no such photo" in kfda("forget", "--photo", another, status=1).stderr
     assert "Nobody named 'p99'" in kfda("forget", "p1", "p99", status=1).stderr
     assert "deleted" in kfda("forget", *crowd(8, 6)).stdout
     assert not model.exists()

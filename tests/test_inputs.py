@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 from scipy.io import savemat
 
 import kfda_face
@@ -34,6 +35,11 @@ def people_in(path, exclude=()):
         ("Jane_Doe_0001.jpg", "Jane_Doe"),
         ("J.R. Smith (2).JPG", "J.R. Smith"),
         ("alice.jpg", "alice"),
+        ("alice_2024-01-31.jpg", "alice"),
+        ("alice_20240131_120000 - Copy.jpg", "alice"),
+        ("User.1.12.jpg", "User.1"),
+        ("person_3_1.jpg", "person_3"),
+        ("Copy of IMG_0001.jpg", None),
         ("Imogen_1.jpg", "Imogen"),
         ("IMG_0001.jpg", None),
         ("DSC01234.JPG", None),
@@ -170,6 +176,12 @@ def test_lossless_forms_have_one_digest(tmp_path):
     folder = awkward.write_same(face(3, 50), tmp_path / "same")
     names = ("a.png", "a.bmp", "a.gif", "a.pgm", "ascii.pgm", "palette.png", "exif6.tif")
     assert len({read_picture(str(folder / name)).digest for name in names}) == 1
+
+
+def test_a_jpeg_and_its_lossless_copy_have_one_digest():
+    Image.merge("RGB", [face(person, 0) for person in range(3)]).save("a.jpg")
+    Image.open("a.jpg").save("a.png")
+    assert read_picture("a.jpg").digest == read_picture("a.png").digest
 
 
 def test_files_without_a_face_get_errors_and_the_batch_goes_on(kfda, model, probes, tmp_path):

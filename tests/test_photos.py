@@ -101,14 +101,31 @@ def test_a_bystander_is_never_enrolled(orl, album, tmp_path):
     for name, placed in {
         "dominant": [("s2/6", 320, 240, 2.5), ("s33/1", 80, 100, 1)],
         "fits": [("s33/1", 180, 240, 2), ("s2/7", 460, 240, 2)],
+        "corner": [("s33/2", 50, 60, 0.75)],
         "neither": [("s33/1", 180, 240, 2), ("s38/1", 460, 240, 2)],
     }.items():
         scene(orl, placed).save(root / "s2" / f"{name}.png")
     training = kfda_face.train(root, None)
-    assert [(Path(file).name, "several faces" in why) for file, why in training.skipped] == [
-        ("neither.png", True)
+    assert [(Path(file).name, "clearly" in why) for file, why in training.skipped] == [
+        ("corner.png", True),
+        ("neither.png", True),
     ]
     assert kfda_face.identify(orl / "s33/1.pgm", training.model)[0].status == "unknown"
+
+
+def test_scenery_is_never_enrolled(kfda):
+    Image.fromarray(data.coffee()).save("coffee.png")
+    assert "No face was found" in kfda("enroll", "alice", "coffee.png", status=1).stderr
+
+
+def test_small_photos_among_crops_are_prepared_as_probes_are(orl, tmp_path):
+    for person in PEOPLE:
+        shutil.copytree(orl / person, tmp_path / "faces" / person)
+    (tmp_path / "faces/s33").mkdir()
+    for n in range(1, 5):
+        scene(orl, [(f"s33/{n}", 70 + 10 * n, 95, 1)], (190, 190)).save(f"faces/s33/{n}.png")
+    kfda_face.train("faces")
+    assert [match.name for match in kfda_face.identify("faces/s33")] == ["s33"] * 4
 
 
 @pytest.mark.parametrize("config", ["gabor", "photos"])

@@ -78,7 +78,7 @@ def command(
 def _notes(result: Result) -> Iterator[str]:
     samples = result.experiment.samples
     yield from samples.listing.notes
-    for file, reason in result.failures:
+    for file, reason in result.experiment.failures:
         yield f"Skipped in training, and an error as a probe: {file}: {reason}"
     if groups := samples.duplicates():
         given = result.protocol.startswith("splits:")

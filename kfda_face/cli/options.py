@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import click
 
 from kfda_face.config import CHOICES
+from kfda_face.presets import DEFAULT
 from kfda_face.storage import DEFAULT_MODEL
 from kfda_face.workers import Workers
 
@@ -19,7 +20,7 @@ model_option = click.option(
 config_option = click.option(
     "--config",
     metavar="PRESET_OR_TOML",
-    default="gabor",
+    default=DEFAULT,
     show_default=True,
     help="A preset, such as thesis or photos, or a TOML file of settings.",
 )

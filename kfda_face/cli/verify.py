@@ -6,7 +6,8 @@ import click
 
 from kfda_face.cli.console import emit
 from kfda_face.cli.options import format_option, model_option, worker_options
-from kfda_face.identification import as_model, verify
+from kfda_face.identification import verify
+from kfda_face.model_file import as_model
 from kfda_face.reports.matches import FORMATS, format_matches
 from kfda_face.workers import Workers
 

@@ -1,5 +1,6 @@
 """Kernel functions, and a table of their values over a set of vectors."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -105,7 +106,7 @@ class KernelTable:
     def noise(self, rows: Indices) -> float:
         """Return the size below which an eigenvalue of K[rows, rows] is rounding error."""
         precision = max(float(np.finfo(self.dtype).eps), 1e-12)
-        return precision * float(self.diagonal[rows].sum()) + 1e-100
+        return 8 * precision * float(self.diagonal[rows].mean()) * math.sqrt(len(rows)) + 1e-100
 
     def filled(self) -> "KernelTable":
         """Compute a cached table's values now, so that workers get them and need not."""

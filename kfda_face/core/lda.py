@@ -50,6 +50,9 @@ def kpca_lda(
     if total <= noise:  # Every vector is the same.
         return Subspace(origin, np.zeros((len(rows), 0)), np.zeros((len(counts), 0)))
     r = max(ridge * total / len(rows), noise)
+    # Kc's null vector, all ones, is where centring leaves its rounding errors. Lifting it keeps
+    # the matrix positive definite, and changes nothing that is centred.
+    gram += total / len(rows) ** 2
     gram.flat[:: len(rows) + 1] += r
 
     roots = np.sqrt(counts).astype(gram.dtype)

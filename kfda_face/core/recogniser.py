@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kfda_face.arrays import Floats, Indices, Vectors, blocks, likeness, widen
+from kfda_face.arrays import Floats, Indices, Vectors, blocks, evenly_spaced, likeness, widen
 from kfda_face.core.gallery import Classifier, Gallery, neighbours, rbf_network
 from kfda_face.core.kernels import BLOCK, Kernel, KernelTable
 from kfda_face.core.kpca import Components
@@ -39,14 +39,20 @@ class Recipe:
     def table(self, vectors: Vectors, *, cached: bool = True) -> KernelTable:
         """Return a kernel table, in float32 if it is large and the ridge hides the rounding."""
         table = KernelTable(self.kernel, vectors, cached=cached)
-        if len(vectors) > LARGE and self.tolerates_float32 and table.diagonal.max() < 1e9:
-            return replace(table, dtype=np.float32)
-        return table
+        if not self.may_use_float32(len(vectors)):
+            return table
+        narrow, sample = (
+            replace(table, dtype=np.float32),
+            widen(vectors[:: len(vectors) // 256 + 1]),
+        )
+        gram = self.kernel(sample, sample)
+        ridge = self.method.ridge * (gram.diagonal().mean() - gram.mean())
+        noise = narrow.noise(evenly_spaced(len(vectors), self.method.landmarks or len(vectors)))
+        return narrow if ridge > 4 * noise and narrow.diagonal.max() < 1e9 else table
 
-    @property
-    def tolerates_float32(self) -> bool:
-        """Whether the ridge is far above float32's rounding, and the Fisher ratios too."""
-        return self.method.kind == "lda" and 1e-3 <= self.method.ridge <= 100
+    def may_use_float32(self, count: int) -> bool:
+        """Say whether float32 is worth it, and would resolve Fisher ratios under this ridge."""
+        return count > LARGE and self.method.kind == "lda" and 1e-3 <= self.method.ridge <= 100
 
 
 @dataclass(frozen=True, eq=False)

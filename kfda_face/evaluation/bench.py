@@ -19,17 +19,18 @@ from kfda_face.evaluation.samples import Samples
 from kfda_face.evaluation.split_files import read_splits
 from kfda_face.faces.datasets import list_faces
 from kfda_face.faces.listing import Listing, Skipped
+from kfda_face.faces.paths import PathLike, Paths, paths_in
 from kfda_face.faces.scanning import Face, Framing, Scan, Source
-from kfda_face.identification import PathLike, as_model, paths_in, scanner_of
 from kfda_face.model import Model
+from kfda_face.model_file import as_model
 from kfda_face.presets import DEFAULT, Config, load_settings
-from kfda_face.survey import survey
+from kfda_face.survey import scanner_of, survey
 from kfda_face.training import check_listing_fits, train
 from kfda_face.workers import Workers
 
 
 def evaluate(
-    faces: PathLike | Iterable[PathLike],
+    faces: Paths,
     config: Config | Iterable[Config] | None = None,
     *,
     protocol: str | None = None,

@@ -14,6 +14,7 @@ from kfda_face.faces.thumbnails import thumbnail
 from kfda_face.workers import Workers
 
 MOST_SPLITS = 5
+MOST_COMPONENTS = 2500
 MOST_MISTAKES = 12
 
 
@@ -52,6 +53,8 @@ def _by_components(experiment: Experiment, workers: Workers) -> tuple[Indices, F
     # Splits of a single probe say little each, so more of them are needed.
     most = MOST_SPLITS if len(splits[0].probes) > 1 else 20_000 // len(splits) + MOST_SPLITS
     folds = [experiment.fold(splits[index]) for index in evenly_spaced(len(splits), most)]
+    if len(folds[0].rows) > MOST_COMPONENTS:
+        recipe = replace(recipe, method=replace(recipe.method, landmarks=MOST_COMPONENTS))
     largest = min(len(folds[0].rows) - 1, recipe.method.landmarks or len(folds[0].rows))
     sizes = np.unique(np.geomspace(1, max(largest, 1), 14).round().astype(np.intp))
     recipes = [replace(recipe, method=replace(recipe.method, components=int(m))) for m in sizes]

@@ -1,7 +1,7 @@
 """One config on one data set: fit and score each split, on a shared kernel table."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -16,10 +16,10 @@ from kfda_face.errors import DataError
 from kfda_face.evaluation.protocols import Split
 from kfda_face.evaluation.samples import Samples
 from kfda_face.evaluation.scores import Scores
+from kfda_face.face_choice import choose_faces, dominant, reason_unused
+from kfda_face.faces.listing import Skipped
 from kfda_face.faces.scanning import Scan
-from kfda_face.identification import judge
 from kfda_face.model import Model
-from kfda_face.survey import choose_faces, reason_unused
 from kfda_face.workers import Workers
 
 
@@ -82,6 +82,11 @@ class Experiment:
         train = max((split.train for split in self.splits), key=len)
         return self.settings.recipe(len(train), len(set(self.samples.labels[train].tolist())))
 
+    @property
+    def failures(self) -> list[Skipped]:
+        """Images that gave no face. As probes they count as errors."""
+        return [Skipped(scan.file, reason_unused(scan)) for scan in self.scans if not scan.faces]
+
     def new_table(self, recipe: Recipe) -> KernelTable:
         """Return a kernel table that keeps its values, if they are reused and fit in memory."""
         reused = len(self.splits) > 1 and len(self.vectors) <= self.settings.exact_limit
@@ -90,7 +95,7 @@ class Experiment:
     def fold(self, split: Split) -> Fold:
         """Pick each training photo's face, looking at training photos only."""
         labels, rows = self.samples.labels, self.probe_rows[split.train]
-        if self._has_groups:
+        if self._has_doubts:
             scans = [self.scans[index] for index in split.train]
             people = [self.samples.listing.people[index] for index in split.train]
             rows = self._rows(choose_faces(scans, people, self.settings), split.train)
@@ -109,14 +114,15 @@ class Experiment:
         """Score every split. Also returns the mean seconds for one."""
         folds = [self.fold(split) for split in self.splits]
         if self.model:
-            outcomes = [self._score_model(self.model, fold) for fold in folds]
+            outcomes: Iterable[Outcome] = [self._score_model(self.model, fold) for fold in folds]
         else:
             task = partial(_fit_and_score, self.settings, self.recipe, table.filled())
-            outcomes = list(workers.map(task, folds, "split"))
+            outcomes = workers.map(task, folds, "split")
         sizes = [len(split.probes) for split in self.splits]
         matrix = np.full((sum(sizes), len(self.samples.people)), -np.inf, np.float32)
-        accepted = np.zeros(len(matrix), bool)
-        for start, fold, outcome in zip(np.cumsum([0, *sizes]), folds, outcomes, strict=False):
+        accepted, seconds = np.zeros(len(matrix), bool), 0.0
+        for outcome, fold, start in zip(outcomes, folds, np.cumsum([0, *sizes[:-1]]), strict=True):
+            seconds += outcome.seconds / len(folds)
             rows = start + np.flatnonzero(fold.scored)
             matrix[rows[:, None], outcome.people], accepted[rows] = outcome.scores, outcome.accepted
         sample = np.concatenate([split.probes for split in self.splits])
@@ -129,11 +135,11 @@ class Experiment:
             accepted=accepted,
             matrix=matrix,
         )
-        return scores, float(np.mean([outcome.seconds for outcome in outcomes]))
+        return scores, seconds
 
     @cached_property
-    def _has_groups(self) -> bool:
-        return any(len(scan.faces) > 1 for scan in self.scans)
+    def _has_doubts(self) -> bool:
+        return any(scan.faces and dominant(scan) is None for scan in self.scans)
 
     def _rows(self, faces: Sequence[int | None], samples: Indices | None = None) -> Indices:
         first = np.searchsorted(self.owners, np.arange(len(faces)) if samples is None else samples)
@@ -142,7 +148,7 @@ class Experiment:
 
     def _score_model(self, model: Model, fold: Fold) -> Outcome:
         started = time.perf_counter()
-        scores, accepted = judge(model, self.vectors[fold.probe_rows])
+        scores, accepted = model.judge(self.vectors[fold.probe_rows])
         labels = {person: label for label, person in enumerate(self.samples.people)}
         people = np.array([labels[person] for person in model.people])
         return Outcome(people, scores, accepted, time.perf_counter() - started)

@@ -9,8 +9,6 @@ from kfda_face.evaluation.comparison import Comparison
 from kfda_face.evaluation.experiment import Experiment
 from kfda_face.evaluation.protocols import light_subsets
 from kfda_face.evaluation.scores import Scores, share
-from kfda_face.faces.listing import Skipped
-from kfda_face.survey import reason_unused
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,12 +41,6 @@ class Result:
         rounds = self.scores.accuracies()
         return float(rounds.std()) if len(rounds) else 0.0
 
-    @property
-    def failures(self) -> list[Skipped]:
-        """Images that gave no face. As probes they count as errors."""
-        scans = self.experiment.scans
-        return [Skipped(scan.file, reason_unused(scan)) for scan in scans if not scan.faces]
-
     def to_mapping(self) -> dict[str, Any]:
         """Return the record that `--format json` prints. It holds no timings, so runs compare."""
         scores, samples = self.scores, self.experiment.samples
@@ -76,7 +68,7 @@ class Result:
             "accuracies": scores.accuracies().tolist(),
             "subsets": self._subsets() if self.protocol == "lighting" else None,
             "comparison": self.comparison and asdict(self.comparison),
-            "failures": [failure._asdict() for failure in self.failures],
+            "failures": [failure._asdict() for failure in self.experiment.failures],
             "skipped": [skipped._asdict() for skipped in samples.listing.skipped],
             "duplicates": [[files[index] for index in group] for group in samples.duplicates()],
         }

@@ -1,6 +1,7 @@
 """A data set as the protocols see it: numbered images with labels."""
 
 import json
+import os
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,10 +10,16 @@ import numpy as np
 import xxhash
 
 from kfda_face.arrays import Indices
+from kfda_face.config import Settings
+from kfda_face.faces.datasets import list_faces
 from kfda_face.faces.folders import natural_key
 from kfda_face.faces.listing import Listing
+from kfda_face.faces.paths import PathLike
 from kfda_face.faces.scanning import Scan
 from kfda_face.model import numbered
+from kfda_face.survey import survey
+from kfda_face.training import check_listing_fits
+from kfda_face.workers import Workers
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,3 +54,13 @@ class Samples:
         """Return all samples in the natural order of their names."""
         names = self.listing.short_names
         return np.array(sorted(range(len(names)), key=lambda index: natural_key(names[index])))
+
+
+def read_samples(
+    faces: PathLike, settings: Settings, workers: Workers
+) -> tuple[Samples, list[Scan]]:
+    """List and describe a data set under one config."""
+    listing = list_faces(faces, settings.exclude)
+    check_listing_fits(listing, settings)
+    _, scans = survey(listing.sources, settings, workers)
+    return Samples.of(os.fspath(faces), listing, scans), scans

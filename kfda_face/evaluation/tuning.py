@@ -1,6 +1,5 @@
 """Search kernel, degree, components and ridge by nested cross-validation."""
 
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,13 +13,10 @@ from kfda_face.config import Settings
 from kfda_face.errors import DataError
 from kfda_face.evaluation.experiment import Experiment, count_right
 from kfda_face.evaluation.protocols import Protocol, Split, folds
-from kfda_face.evaluation.samples import Samples
-from kfda_face.faces.datasets import list_faces
+from kfda_face.evaluation.samples import Samples, read_samples
 from kfda_face.faces.listing import Skipped
-from kfda_face.identification import PathLike
+from kfda_face.faces.paths import PathLike
 from kfda_face.presets import DEFAULT, Config, load_settings
-from kfda_face.survey import reason_unused, survey
-from kfda_face.training import check_listing_fits
 from kfda_face.workers import Workers
 
 INNER_FOLDS = 3
@@ -54,22 +50,20 @@ def tune(
 ) -> Tuning:
     """Search around `config`. Settings given in `overrides` stay as they are."""
     start, workers = load_settings(config, **overrides), workers or Workers()
-    listing = list_faces(faces, start.exclude)
-    check_listing_fits(listing, replace(start, components=len(listing.sources)))
-    _, scans = survey(listing.sources, start, workers)
-    samples = Samples.of(os.fspath(faces), listing, scans)
+    # Any number of components has the memory check allow for an eigendecomposition.
+    samples, scans = read_samples(faces, replace(start, components=1), workers)
     outer = Protocol.parse(f"kfold:{folds}").splits(samples, 1, seed)
     inner = [_inner(samples, split, seed) for split in outer]
     candidates = list(_candidates(start, overrides, len(outer[0].train)))
 
     splits = [*outer, *(split for nested in inner for split in nested)]
-    right = _count_right(Experiment(samples, scans, start, splits), candidates, workers)
+    experiment = Experiment(samples, scans, start, splits)
+    right = _count_right(experiment, candidates, workers)
     outside, inside = np.split(right, [len(outer)])
     accuracy = outside / np.array([len(split.probes) for split in outer])[:, None]
     # Each outer fold is scored with the choice that its own training photos made.
     nested = np.split(inside, np.cumsum([len(splits) for splits in inner])[:-1])
     honest = accuracy[np.arange(len(outer)), [part.sum(axis=0).argmax() for part in nested]]
-    failures = [Skipped(scan.file, reason_unused(scan)) for scan in scans if not scan.faces]
     return Tuning(
         settings=candidates[int(outside.sum(axis=0).argmax())],
         accuracy=float(honest.mean()),
@@ -77,8 +71,8 @@ def tune(
         untuned_accuracy=float(accuracy[:, 0].mean()),
         candidates=len(candidates),
         folds=len(outer),
-        skipped=listing.skipped + failures,
-        notes=listing.notes,
+        skipped=samples.listing.skipped + experiment.failures,
+        notes=samples.listing.notes,
     )
 
 

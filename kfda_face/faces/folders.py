@@ -113,6 +113,8 @@ def _doubts(root: str, listing: Listing, exclude: Sequence[str]) -> Iterator[str
     if len(people) == 1 and "/" in listing.short_names[0]:
         inner = os.path.join(root, listing.short_names[0].split("/")[0])
         yield f"Everything in {inner} counts as one person. If it holds several, give that folder."
+    elif len(people) == 1:
+        yield f"Going by the file names, everything in {root} shows {listing.people[0]}."
     unnumbered = {name.rstrip("0123456789") for name in people}
     if len(people) == len(listing.people) and 1 < len(unnumbered) < len(people):
         yield "Names that differ in a final digit are different people. For one, write alice_1.jpg."

@@ -36,7 +36,7 @@ class Picture:
 
     @property
     def digest(self) -> str:
-        """A hash of the pixels, the same whatever the file's name, format or metadata."""
+        """A hash of the pixels, whatever the file's name or metadata."""
         return xxhash.xxh3_128_hexdigest(repr(self.size).encode() + self.image.tobytes())
 
 
@@ -112,7 +112,8 @@ def _decode(image: Image.Image, colour: bool) -> Picture:
         )
     factor = max(max(width, height) // DETAIL, 1)
     mode = "RGB" if colour else "L"
-    image.draft(mode, (math.ceil(width / factor), math.ceil(height / factor)))
+    if factor > 1:  # A draft's greys differ a little, which would hide a JPEG's lossless copies.
+        image.draft(mode, (math.ceil(width / factor), math.ceil(height / factor)))
     if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:
         ImageOps.exif_transpose(image, in_place=True)
     if (image.width > image.height) != (width > height):

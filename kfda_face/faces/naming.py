@@ -16,7 +16,8 @@ _CAMERA = re.compile(
     """
 )
 _CONDITION = re.compile(r"(?<=\d)\.[^\W\d].*")  # subject01.happy
-_COUNTER = re.compile(r"(?:[-_ .]+\d+| ?\(\d+\)|[-_ ]+[Cc]opy)+$")  # s01_02, alice (2)
+_COPY = re.compile(r"(?i)^copy of |(?: ?\(\d+\)|[-_ ]+copy(?: \d+)?)+$")  # alice (2)
+_COUNTER = re.compile(r"(?:[-_ ]\d{4}-?\d\d-?\d\d)?[-_ .]+\d+$|[-_ ]\d{4}-\d\d-\d\d$")  # s01_02
 
 
 def name_in(file_name: str) -> str | None:
@@ -24,6 +25,7 @@ def name_in(file_name: str) -> str | None:
     stem, suffix = os.path.splitext(file_name)
     if suffix.lower() in SUFFIXES:
         stem = _CONDITION.sub("", stem)
+    stem = _COPY.sub("", stem)
     if _CAMERA.fullmatch(stem):
         return None
     return person_name(_COUNTER.sub("", stem)) or None

@@ -14,6 +14,8 @@ from kfda_face.faces.images import Picture, picture_from, read_picture
 
 CROP_SIDE = 200
 """Training images with no longer side than this are crops, and need no detector."""
+PHOTO_SIDE = 400
+"""Training images with a longer side than this must show a face."""
 CROP_SHARE = 0.5
 """A lone face that covers this much of its image makes the image a crop."""
 CROP_LIKENESS = 0.5
@@ -98,45 +100,52 @@ class Scanner:
         except ImageError as error:
             return Scan(source.file, error=str(error))
 
-    def _faces(self, picture: Picture) -> tuple[Face, ...]:
-        crop_size = self.framing.crop_size if self.framing else None
-        if self.describer.kind == "raw":
-            if crop_size and crop_size != picture.size:
-                raise ImageError(
-                    "It is {}x{} pixels and the gallery is {}x{}.".format(
-                        *picture.size, *crop_size
-                    ),
-                    "The 'raw' descriptor needs one size: resize it, or use descriptor 'pixels'.",
-                )
-            return self._whole(picture)
-        if self.framing and not crop_size:
-            if self.find_faces == "never":
-                return self._cut(picture, [Pose.filling(picture.image.size)])
-            return self._cut(picture, self._find(picture.image, guess=True))
-        if self.find_faces == "always":
-            return self._cut(picture, self._find(picture.image, guess=True))
-        small = min(CROP_SIDE, 1.25 * max(crop_size)) if crop_size else CROP_SIDE
-        if self.find_faces == "never" or max(picture.size) <= small:
-            return self._whole(picture)
-        return self._crop_or_photo(picture, crop_size)
+    def takes_whole(self, size: tuple[int, int]) -> bool:
+        """Say whether an image of this size is a crop without a look, unless it joins photos."""
+        crop = self.framing.crop_size if self.framing else None
+        small = min(CROP_SIDE, 1.25 * max(crop)) if crop else CROP_SIDE
+        by_setting = {"never": True, "always": False, "auto": max(size) <= small}
+        return self.describer.kind == "raw" or by_setting[self.find_faces]
 
-    def _crop_or_photo(self, picture: Picture, crop: tuple[int, int] | None) -> tuple[Face, ...]:
+    def _faces(self, picture: Picture) -> tuple[Face, ...]:
+        photos = self.framing is not None and self.framing.crop_size is None
+        if photos and self.find_faces == "never":
+            return self._cut(picture, [Pose.filling(picture.image.size)])
+        if not photos and self.takes_whole(picture.size):
+            return self._whole(picture)
+        if photos or self.find_faces == "always":
+            return self._cut(picture, self._find(picture.image, guess=True))
+        return self._crop_or_photo(picture)
+
+    def _crop_or_photo(self, picture: Picture) -> tuple[Face, ...]:
         whole = None
         if self.average is not None and not self.describer.learned:
             whole = self._whole(picture)
             alike = likeness(whole[0].descriptor[None], self.average[None], self.describer.mirror)
             if alike[0, 0] >= CROP_LIKENESS:
                 return whole
-        image = picture.image
-        poses = self._find(image, guess=False)
-        if not poses and self.training and crop and max(picture.size) > 2 * max(crop):
-            return ()  # Probably a photo whose face was missed: do not enrol its scenery.
+        image, large = picture.image, max(picture.size) > PHOTO_SIDE
+        poses = self._find(image, guess=large)
+        if not poses and large and self.training:
+            return ()  # A photo whose face was missed: do not enrol its scenery.
         if not poses or (len(poses) == 1 and poses[0].share_of(image.size) >= CROP_SHARE):
             return whole or self._whole(picture)
         return self._cut(picture, poses)
 
+    def _check_own_size(self, picture: Picture) -> None:
+        wanted = (self.framing.crop_size if self.framing else None) or picture.image.size
+        if picture.size != wanted:
+            raise ImageError(
+                "It is {}x{} pixels, where the 'raw' descriptor needs {}x{}.".format(
+                    *picture.size, *wanted
+                ),
+                "Resize it, or use descriptor 'pixels'.",
+            )
+
     def _whole(self, picture: Picture) -> tuple[Face, ...]:
         image = picture.image
+        if self.describer.kind == "raw":
+            self._check_own_size(picture)
         if not self.describer.learned:
             return (Face(self.describer.describe(image)),)
         # The network gives even noise the embedding of some face, so there must be one to see.
