@@ -91,6 +91,7 @@ class _Auditor:
             ]
             scores, _ = replace(self.experiment, splits=splits).run(self.table, workers)
         trained_on = self.row_of[scores.sample] == self.experiment.probe_rows[scores.sample]
+        trained_on &= ~np.isin(self.samples.images[scores.sample], self._shared_images())
         suspects = np.flatnonzero(mislabelled(scores, scale) & trained_on)
         for row in suspects[np.argsort(scores.sample[suspects])]:
             sample, person, rival = (
@@ -132,6 +133,11 @@ class _Auditor:
         for index in np.flatnonzero(self.row_of < 0).tolist():
             scan, name = self.experiment.scans[index], self.samples.listing.people[index]
             yield Finding("unusable", [scan.file], [name], reason_unused(scan))
+
+    def _shared_images(self) -> Indices:
+        """Return the images under several names, which `copies` reports."""
+        pairs = np.unique(np.column_stack([self.samples.images, self.samples.labels]), axis=0)
+        return np.flatnonzero(np.bincount(pairs[:, 0]) > 1)
 
     def _about_people(self, kind: Kind, labels: list[int], message: str) -> Finding:
         rows = [row for label in labels for row in self._rows_of(label)]

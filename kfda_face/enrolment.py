@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,12 +11,13 @@ import numpy as np
 from kfda_face.arrays import Vectors
 from kfda_face.config import Settings
 from kfda_face.errors import DataError, SettingError
+from kfda_face.faces.images import SUFFIXES
 from kfda_face.faces.listing import Listing, Skipped
 from kfda_face.faces.paths import PathLike, Paths, expand, paths_in
 from kfda_face.faces.scanning import Framing, Source
 from kfda_face.memory import check_memory
 from kfda_face.model import Model, Photo, build_model
-from kfda_face.model_file import load
+from kfda_face.model_file import load, no_model
 from kfda_face.presets import DEFAULT, Config, load_settings
 from kfda_face.storage import DEFAULT_MODEL, writing
 from kfda_face.survey import scanner_of, survey
@@ -47,6 +48,8 @@ def enroll(
     """Add a person or photos of one. `config` and `overrides` set up a model that is new."""
     if not (name := person_name(name)):
         raise SettingError("The name is empty.", "Give the person's name before the photos.")
+    if name.lower().endswith(SUFFIXES):
+        raise SettingError(f"'{name}' is a photo, not a name.", "Give the person's name first.")
     workers = workers or Workers()
     with writing(model) as store:
         old = load(model) if os.path.exists(model) else None
@@ -74,7 +77,7 @@ def enroll(
             return Change(old, [], skipped, notes)
         new = _refit(settings, framing, kept + added)
         store(new)
-    notes += _lookalikes(old, added, model) if old else []
+    notes += _doubts(old, added, model) if old else []
     return Change(new, [photo for photo, _ in added], skipped, notes)
 
 
@@ -92,6 +95,8 @@ def forget(
     names, wanted = paths_in(names), paths_in(photos)
     if not names and not wanted:
         raise SettingError("There is nothing to forget.", "Give a name or a --photo.")
+    if not os.path.exists(model):
+        raise no_model(model)  # Before the lock leaves its file there.
     with writing(model) as store:
         old = load(model)
         people = {old.spelling(name) for name in names} or set(old.people)
@@ -135,16 +140,20 @@ def _refit(settings: Settings, framing: Framing, entries: list[tuple[Photo, Vect
     return build_model(settings, framing, entries)
 
 
-def _lookalikes(old: Model, added: Sequence[tuple[Photo, Vectors]], path: PathLike) -> list[str]:
+def _doubts(old: Model, added: Sequence[tuple[Photo, Vectors]], path: PathLike) -> Iterator[str]:
+    """Point out new photos that the model, before it learned them, took for somebody else."""
     scores, accepted = old.judge(np.array([row for _, row in added]))
-    return [
-        f"{photo.source} looks like {old.people[best]}, who is already enrolled. If it is, run: "
-        + shlex.join(
-            ["kfda", "forget", photo.person, "--photo", photo.source, "--model", str(path)]
+    for (photo, _), best, sure in zip(added, scores.argmax(axis=1), accepted, strict=True):
+        rival, name = old.people[best], photo.person
+        if rival == name or not (sure or name in old.photo_counts):
+            continue
+        doubt = (
+            f"looks like {rival}, who is already enrolled"
+            if sure
+            else f"is unlike {name}'s other photos"
         )
-        for (photo, _), best, alike in zip(added, scores.argmax(axis=1), accepted, strict=True)
-        if alike and old.people[best] != photo.person
-    ]
+        undo = ["kfda", "forget", name, "--photo", photo.source, "--model", os.fspath(path)]
+        yield f"{photo.source} {doubt}. To take it out again: {shlex.join(undo)}"
 
 
 def _find(model: Model, among: list[Photo], given: str) -> list[Photo]:

@@ -10,9 +10,10 @@ from kfda_face.config import Settings
 from kfda_face.faces.scanning import Scan
 
 DOMINANCE = 2.5
-SMALL, OFF_CENTRE = 0.15, 0.45
-"""A face under this share of the short side, and this far out, may be a bystander's even if it is
-the only one found."""
+TINY, SMALL, OFF_CENTRE = 0.15, 0.35, 0.45
+"""Far from the centre, a face under this share of the short side may be a bystander's, even if it
+is the only one found. A small one must fit the person's other photos, if there are any; a tiny one
+always must."""
 NO_FACE = (
     "No face was found. Use a photo in which the face is upright, frontal and larger; "
     "for images that are already cropped, train with --find-faces never."
@@ -60,7 +61,8 @@ def dominant(scan: Scan) -> int | None:
 def _best_fit(scan: Scan, photos: Sequence[Vectors], settings: Settings) -> int | None:
     """Return the face that is like the person's other photos, if no other comes close."""
     if not (scan.faces and photos):
-        return None
+        widths = [face.box.width for face in scan.faces if face.box]
+        return 0 if len(widths) == 1 and widths[0] >= TINY * min(scan.size) else None
     faces = np.array([face.descriptor for face in scan.faces])
     alike = likeness(faces, np.array(photos), settings.describer.mirror).max(axis=1)
     *_, second, first = sorted([-1.0, *alike.tolist()])

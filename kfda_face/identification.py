@@ -58,6 +58,7 @@ class Identifier:
 
     top: candidates to list. closed_set: name every face, however unlike.
     claim: give this person's score, and accept nobody else.
+    output: a folder not to search, because the caller writes to it.
     """
 
     def __init__(
@@ -68,18 +69,19 @@ class Identifier:
         closed_set: bool = False,
         claim: str | None = None,
         find_faces: str | None = None,
+        output: str | None = None,
         workers: Workers | None = None,
     ) -> None:
         if top < 1:
             raise SettingError(f"'top' cannot be {top}.", "Give 1 or more.")
-        self.model = as_model(model)
+        self.model, self._output = as_model(model), output
         self._top, self._closed_set, self._workers = top, closed_set, workers or Workers()
         self._claim = None if claim is None else self.model.people.index(self.model.spelling(claim))
         self._scanner = scanner_of(self.model, find_faces)
 
     def __call__(self, photos: Paths) -> Iterator[Match]:
         """Yield a record for each face in these files and folders, in order, when it is ready."""
-        found = expand(photos, self.model.settings.exclude)
+        found = expand(photos, self.model.settings.exclude, self._output)
         scans = self._workers.map(_Reader(self._scanner), found, "photo")
         for batch in _batches(scans):
             yield from self._matches(batch)

@@ -15,7 +15,7 @@ from kfda_face.core.recogniser import Recogniser, fit
 from kfda_face.core.threshold import Threshold
 from kfda_face.errors import DataError, suggest
 from kfda_face.faces.scanning import Framing
-from kfda_face.text import person_name
+from kfda_face.text import person_name, printable
 
 
 class Photo(NamedTuple):
@@ -66,9 +66,11 @@ class Model:
 
     def spelling(self, name: str) -> str:
         """Return the model's spelling of a name, or raise an error that offers the nearest."""
-        if person_name(name) not in self.photo_counts:
+        # An odd name can be given as it is, or as tables spell it out.
+        known = {form: person for person in self.people for form in (printable(person), person)}
+        if person_name(name) not in known:
             raise DataError(f"Nobody named '{name}' is enrolled.", suggest(name, self.people))
-        return person_name(name)
+        return known[person_name(name)]
 
     def entries(self) -> list[tuple[Photo, Vectors]]:
         """Return each photo with its descriptor, as `build_model` takes them."""

@@ -76,9 +76,7 @@ def encode(model: Model) -> bytes:
 def load(path: str | os.PathLike[str]) -> Model:
     """Read a model file, or raise a `ModelError` that says why not."""
     if not os.path.exists(path):
-        raise ModelError(
-            f"There is no model at {path}.", "Run `kfda train FACES` first, or give --model FILE."
-        )
+        raise no_model(path)
     if not os.access(path, os.R_OK):
         raise ModelError(f"{path} is not readable by this user.", "Check its permissions.")
     try:
@@ -101,6 +99,12 @@ def load(path: str | os.PathLike[str]) -> Model:
             f"{path} is not a kfda model, or it was cut short or altered.",
             "Check the path, restore a backup, or train again.",
         ) from None
+
+
+def no_model(path: str | os.PathLike[str]) -> ModelError:
+    """Return the error for a model file that is not there."""
+    remedy = "Run `kfda train FACES` first, or give --model FILE."
+    return ModelError(f"There is no model at {path}.", remedy)
 
 
 def as_model(model: Model | str | os.PathLike[str]) -> Model:

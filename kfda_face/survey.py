@@ -9,7 +9,7 @@ from kfda_face.arrays import Floats, Vectors
 from kfda_face.config import Settings
 from kfda_face.errors import DataError
 from kfda_face.faces import learned
-from kfda_face.faces.scanning import Framing, Scan, Scanner, Source
+from kfda_face.faces.scanning import CROP_SLACK, Framing, Scan, Scanner, Source
 from kfda_face.model import Model
 from kfda_face.workers import Workers
 
@@ -31,8 +31,9 @@ def survey(
         ordered = sorted((scans[i] for i in crops), key=lambda scan: (scan.size, scan.digest))
         if settings.descriptor == "raw" and ordered[0].size != ordered[-1].size:
             raise _mixed_sizes(ordered[0], ordered[-1])
-        framing = Framing(ordered[len(ordered) // 2].size)
-        average = _average([scan.faces[0].descriptor for scan in ordered])
+        usual = ordered[len(ordered) // 2].size
+        alike = (scan for scan in ordered if max(scan.size) <= CROP_SLACK * max(usual))
+        framing, average = Framing(usual), _average([scan.faces[0].descriptor for scan in alike])
         scanner = replace(scanner, framing=framing, average=average)
         again = [index for index in readable if not scanner.takes_whole(scans[index].size)]
     rescanned = workers.map(replace(scanner, framing=framing), [sources[i] for i in again], "photo")

@@ -52,7 +52,7 @@ def train(
     listing = list_faces(faces, settings.exclude)
     check_listing_fits(listing, settings)
     with nullcontext() if model is None else writing(model) as store:
-        before = () if force or model is None else _photos_in(model)
+        before, earlier = ((), settings) if force or model is None else _contents(model, settings)
         _refuse_loss(model, before, set(listing.people), None)  # Before the slow part.
         framing, scans = survey(listing.sources, settings, workers or Workers())
         entries, skipped = entries_from(listing, scans, settings)
@@ -65,6 +65,8 @@ def train(
         if store:
             store(trained)
     notes = [*listing.notes, *copy_notes(photos)]
+    if changed := [f"{k} = {v}" for k, v in vars(earlier).items() if v != getattr(settings, k)]:
+        notes.append(f"The model that was replaced had other settings: {', '.join(changed)}.")
     if absent := sorted(set(listing.people) - set(trained.people)):
         notes.append(f"Not enrolled, for lack of a usable photo: {some_of(absent)}.")
     sources = dict(zip(listing.short_names, listing.sources, strict=True))
@@ -121,12 +123,16 @@ def copy_notes(photos: Iterable[Photo]) -> list[str]:
     return notes
 
 
-def _photos_in(path: str | os.PathLike[str]) -> tuple[Photo, ...]:
+def _contents(path: str | os.PathLike[str], new: Settings) -> tuple[tuple[Photo, ...], Settings]:
+    """Return the photos and settings that writing to `path` would replace."""
+    if not os.path.exists(path):
+        return (), new
     try:
-        return load(path).photos if os.path.exists(path) else ()
+        old = load(path)
     except ModelError as error:
         remedy = "Choose another --model, or pass --force to replace it."
         raise ModelError(error.problem, remedy) from None
+    return old.photos, old.settings
 
 
 def _refuse_loss(

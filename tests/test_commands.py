@@ -72,7 +72,7 @@ def test_train_replaces_only_what_loses_nothing(kfda, model, faces, tmp_path):
     Path("notes.txt").write_text("precious")
     assert "--force" in kfda("train", faces, "--model", "notes.txt", status=1).stderr
     assert Path("notes.txt").read_text() == "precious"
-    kfda("train", faces)
+    assert "other settings: degree = 2" in kfda("train", faces, "--degree", 3).stderr
     fewer = write_people(tmp_path / "fewer", crowd(7, 2))
     assert "p7" in kfda("train", fewer, status=1).stderr
     assert "p7" in kfda_face.load(model).people

@@ -62,6 +62,8 @@ def test_enrolling_a_photo_again_changes_nothing(kfda, model, faces):
 
 def test_enroll_points_out_a_lookalike(kfda, model, probes):
     assert "looks like p2" in kfda("enroll", "newcomer", probes / "p2").stderr
+    assert "is unlike p0" in kfda("enroll", "p0", probes / "p8").stderr
+    assert "not a name" in kfda("enroll", "a.JPG", probes / "p8", status=2).stderr
     assert "looks like" not in kfda("enroll", "other", probes / "p9").stderr
 
 

@@ -83,6 +83,7 @@ def test_a_report_replaces_only_an_earlier_report(kfda, faces, protocol):
     Path("site/index.html").rename("site/mine.html")
     for config in ("thesis", "gabor"):
         kfda("evaluate", faces, "--config", config, "--protocol", protocol, "--report", "site")
+    kfda("audit", faces, "--report", "site", status=1)
     assert Path("site/mine.html").read_text() == "mine"
     assert not list(Path("site").rglob("*thesis*"))
 

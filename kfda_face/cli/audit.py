@@ -7,7 +7,7 @@ import click
 from kfda_face.auditing import audit
 from kfda_face.cli.console import emit, notify, say
 from kfda_face.cli.options import config_option, format_option, setting_options, worker_options
-from kfda_face.reports.folder import check_folder
+from kfda_face.reports.folder import ReportFolder
 from kfda_face.reports.records import json_array
 from kfda_face.reports.tables import Row, csv_text, table
 from kfda_face.workers import Workers
@@ -38,7 +38,7 @@ def command(
       kfda audit faces --report audit
     """
     if report:
-        check_folder(report)
+        ReportFolder(report, "audit").check()
     result = audit(faces, config=config, workers=workers, **overrides)
     notify(result.notes, result.skipped)
     rows: list[Row] = [("kind", "people", "files", "message")]

@@ -11,11 +11,11 @@ from kfda_face.cli.console import emit, notify
 from kfda_face.cli.options import format_option, seed_option, setting_options, worker_options
 from kfda_face.evaluation.bench import evaluate
 from kfda_face.evaluation.results import Result
-from kfda_face.reports.folder import check_folder
+from kfda_face.reports.folder import ReportFolder
 from kfda_face.reports.records import json_array
 from kfda_face.reports.results import plain_rows, readable_rows
 from kfda_face.reports.tables import csv_text, table
-from kfda_face.text import count_of
+from kfda_face.text import count_of, some_of
 from kfda_face.workers import Workers
 
 
@@ -33,7 +33,9 @@ from kfda_face.workers import Workers
     help="random:K, first:K, kfold:K, loo, open-set:K, lighting or splits:DIR, where K is the "
     "training photos a person, or the folds. [default: random:half]",
 )
-@click.option("--repeats", metavar="N", type=int, help="[default: 10, or 1 for kfold]")
+@click.option(
+    "--repeats", metavar="N", type=int, help="Of random, open-set and kfold. [default: 10, 10, 1]"
+)
 @seed_option
 @click.option("--test", metavar="FOLDER", help="Train on all of FACES and score this folder.")
 @click.option("--model", metavar="FILE", help="Score this trained model on FACES.")
@@ -54,7 +56,7 @@ def command(
       kfda evaluate faces --config gabor --config thesis --protocol random:2 --report report
     """
     if report:
-        check_folder(report)
+        ReportFolder(report, "evaluate").check()
     results = evaluate(workers=workers, **plan, **overrides)
     skipped = [item for result in results for item in result.experiment.samples.listing.skipped]
     notify((note for result in results for note in _notes(result)), skipped)
@@ -79,7 +81,11 @@ def _notes(result: Result) -> Iterator[str]:
     samples = result.experiment.samples
     yield from samples.listing.notes
     for file, reason in result.experiment.failures:
-        yield f"Skipped in training, and an error as a probe: {file}: {reason}"
+        yield f"Skipped {file}, which counts as an error wherever it is a probe: {reason}"
+    if len(samples.people) == 1:
+        yield f"{samples.name} has one person, so rank-1 accuracy says nothing."
+    if (model := result.experiment.model) and (absent := set(samples.people) - set(model.people)):
+        yield f"Not in the model, so counted as strangers: {some_of(sorted(absent))}."
     if groups := samples.duplicates():
         given = result.protocol.startswith("splits:")
         effect = (

@@ -31,7 +31,8 @@ def command(names: tuple[str, ...], photos: tuple[str, ...], model: str) -> None
     """
     change = forget(names, model, photos=photos)
     people = some_of(sorted({photo.person for photo in change.photos}))
-    erased = f"Erased {count_of(len(change.photos), 'photo')} of {people}."
+    which = f" ({some_of([photo.source for photo in change.photos])})" if photos else ""
+    erased = f"Erased {count_of(len(change.photos), 'photo')} of {people}{which}."
     if change.model:
         say(f"{erased} {model} now has {headcount(change.model)}.", *summary(change.model))
     else:

@@ -22,7 +22,12 @@ from kfda_face.workers import Workers
 )
 @click.option("--closed-set", is_flag=True, help="Name every face, even a stranger's.")
 @click.option("--find-faces", type=click.Choice(FIND_FACES), help="[default: as in training]")
-@click.option("--annotate", metavar="DIR", help="Write copies with boxes and names here.")
+@click.option(
+    "--annotate",
+    metavar="DIR",
+    type=click.Path(file_okay=False),
+    help="Write copies with boxes and names here.",
+)
 @format_option(*FORMATS)
 @worker_options
 def command(
@@ -46,7 +51,12 @@ def command(
       find album -type f | kfda identify - --format jsonl
     """
     identifier = Identifier(
-        model, top=top, closed_set=closed_set, find_faces=find_faces, workers=workers
+        model,
+        top=top,
+        closed_set=closed_set,
+        find_faces=find_faces,
+        output=annotate,
+        workers=workers,
     )
     statuses = set()
 

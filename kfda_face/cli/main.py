@@ -85,6 +85,9 @@ def main() -> None:
     """Run the command line, with the process set up for a short life."""
     # Idle BLAS threads otherwise spin for a tenth of a second, on cores that have other work.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")
+    for stream in ("stdin", "stdout", "stderr"):
+        if getattr(sys, stream) is None:  # Closed by the caller.
+            setattr(sys, stream, open(os.devnull, "r+"))  # noqa: SIM115
     gc.set_threshold(50_000)  # Imports make many objects and hardly any garbage.
     try:
         kfda()

@@ -1,6 +1,5 @@
 """kfda train."""
 
-import shlex
 from typing import Any
 
 import click
@@ -38,5 +37,5 @@ def command(
         f"Trained {model}: {headcount(training.model)}.",
         *skipped_summary(training.skipped),
         *summary(training.model),
-        *advice(training.model, shlex.quote(faces)),
+        *advice(training.model, faces, model),
     )

@@ -63,7 +63,7 @@ def command(output: str, force: bool, form: str, overrides: dict[str, Any], **pl
         return
     say(
         f"Wrote {output}: {', '.join(f'{name} = {values[name]}' for name in SEARCHED)}.",
-        f"Searching {tuning.candidates} candidates scores, on {tuning.folds} outer folds: "
+        f"Accuracy with tuning ({tuning.candidates} candidates, {tuning.folds} outer folds): "
         f"{percent(tuning.accuracy, 2)} ± {100 * tuning.accuracy_std:.2f}.",
         f"Without tuning: {percent(tuning.untuned_accuracy, 2)}.",
     )

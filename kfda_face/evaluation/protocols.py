@@ -68,7 +68,7 @@ class Protocol:
                 f"{self} leaves no probes in {samples.name}, where nobody has more than "
                 f"{np.bincount(samples.labels[_distinct(samples, samples.by_name())]).max()} "
                 "distinct photos.",
-                "Train on fewer photos of each person, or add some.",
+                "Add photos, or choose a protocol that trains on fewer.",
             )
         return splits
 

@@ -10,10 +10,10 @@ import numpy as np
 
 from kfda_face.arrays import Floats
 from kfda_face.config import Settings
-from kfda_face.errors import DataError
+from kfda_face.errors import DataError, SettingError
+from kfda_face.evaluation import protocols
 from kfda_face.evaluation.experiment import Experiment, count_right
-from kfda_face.evaluation.protocols import Protocol, Split, folds
-from kfda_face.evaluation.samples import Samples, read_samples
+from kfda_face.evaluation.samples import read_samples
 from kfda_face.faces.listing import Skipped
 from kfda_face.faces.paths import PathLike
 from kfda_face.presets import DEFAULT, Config, load_settings
@@ -49,11 +49,20 @@ def tune(
     **overrides: Any,
 ) -> Tuning:
     """Search around `config`. Settings given in `overrides` stay as they are."""
+    if folds < 2 or seed < 0:
+        raise SettingError(
+            "'folds' or 'seed' is out of range.", "Give 2 folds or more, and a seed of 0 or more."
+        )
     start, workers = load_settings(config, **overrides), workers or Workers()
     # Any number of components has the memory check allow for an eigendecomposition.
     samples, scans = read_samples(faces, replace(start, components=1), workers)
-    outer = Protocol.parse(f"kfold:{folds}").splits(samples, 1, seed)
-    inner = [_inner(samples, split, seed) for split in outer]
+    outer = protocols.folds(samples, samples.by_name(), folds, seed)
+    inner = [protocols.folds(samples, split.train, INNER_FOLDS, seed) for split in outer]
+    if len(samples.people) < 2 or not outer or not all(inner):
+        raise DataError(
+            f"{samples.name} has too few photos to tune on and also to test.",
+            "Give at least three photos each of two people.",
+        )
     candidates = list(_candidates(start, overrides, len(outer[0].train)))
 
     splits = [*outer, *(split for nested in inner for split in nested)]
@@ -73,15 +82,6 @@ def tune(
         folds=len(outer),
         skipped=samples.listing.skipped + experiment.failures,
         notes=samples.listing.notes,
-    )
-
-
-def _inner(samples: Samples, split: Split, seed: int) -> list[Split]:
-    if nested := folds(samples, split.train, INNER_FOLDS, seed):
-        return nested
-    raise DataError(
-        f"{samples.name} has too few photos to tune on and also to test.",
-        "Give at least three photos of each person.",
     )
 
 

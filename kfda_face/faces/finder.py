@@ -9,7 +9,7 @@ from kfda_face.arrays import Floats, Vectors, likeness
 from kfda_face.faces.align import aligner
 from kfda_face.faces.cascade import detect
 from kfda_face.faces.descriptors import Describer
-from kfda_face.faces.geometry import Patch, Pose
+from kfda_face.faces.geometry import Patch, Pose, smallest_face
 
 FACE_FIT = 0.45
 """The least correlation with the average face: 98% of faces reach it, and hardly any clutter."""
@@ -21,13 +21,17 @@ CUT_WIDTH, CUT_RISE = 1.1, 0.1
 
 
 def find(image: Image.Image, *, guess: bool) -> list[Pose]:
-    """Return the aligned faces. With `guess`, try around the middle if the cascade has none."""
+    """Return the aligned faces. With `guess`, try harder if none of them is large."""
     tried = _aligned(image, detect(image))
-    if (poses := _fitting(tried, FACE_FIT)) or not guess:
+    poses, large = _fitting(tried, FACE_FIT), min(image.size) / 3
+    if not guess or any(pose.size > large for pose in poses):
         return poses
     # Clutter is mostly small, so a large detection gets the benefit of the doubt.
-    large = [(pose, fit) for pose, fit in tried if pose.size > min(image.size) / 3]
-    return guess_face(image) or _fitting(large, LARGE_FACE_FIT)[:1]
+    doubtful = _fitting([attempt for attempt in tried if attempt[0].size > large], LARGE_FACE_FIT)
+    main = [pose for pose in guess_face(image) if pose.size > large] or (
+        [] if poses else doubtful[:1]
+    )
+    return main + [pose for pose in poses if not any(map(pose.overlaps, main))]
 
 
 def guess_face(image: Image.Image) -> list[Pose]:
@@ -68,7 +72,9 @@ def describe_as_crop(
 
 
 def _aligned(image: Image.Image, starts: list[Pose]) -> list[tuple[Pose, float]]:
-    return [aligner().align(Patch(image, start), start) for start in starts]
+    """Align each start, and drop those that shrink onto a mouth or an eye."""
+    tried = (aligner().align(Patch(image, start), start) for start in starts)
+    return [(pose, fit) for pose, fit in tried if pose.size > 0.8 * smallest_face(image.size)]
 
 
 def _fitting(tried: list[tuple[Pose, float]], least_fit: float) -> list[Pose]:

@@ -98,9 +98,12 @@ def _wrapper_depth(paths: list[list[str]]) -> int:
 
 
 def _label(listing: Listing, images: list[tuple[str, list[str]]]) -> None:
-    flat = all(len(parts) == 1 for _, parts in images)
+    nested = [parts[0] for _, parts in images if len(parts) > 1]
+    flat = len(set(nested)) < 2 and 2 * len(nested) < len(images)
     for path, parts in images:
-        if person := name_in(parts[0]) if flat else len(parts) > 1 and person_name(parts[0]):
+        if flat and len(parts) > 1:
+            listing.skipped.append(Skipped(path, f"It is in a folder among named files. {LAYOUT}"))
+        elif person := name_in(parts[0]) if flat else len(parts) > 1 and person_name(parts[0]):
             listing.add(Source.at(path), person, "/".join(parts))
         else:
             problem = "Its name names nobody." if flat else "It is in no person's folder."
@@ -109,14 +112,14 @@ def _label(listing: Listing, images: list[tuple[str, list[str]]]) -> None:
 
 def _doubts(root: str, listing: Listing, exclude: Sequence[str]) -> Iterator[str]:
     """Point out layouts that are valid but probably not what was meant."""
-    people = set(listing.people)
-    if len(people) == 1 and "/" in listing.short_names[0]:
+    people, flat = set(listing.people), "/" not in listing.short_names[0]
+    if len(people) == 1 and not flat:
         inner = os.path.join(root, listing.short_names[0].split("/")[0])
         yield f"Everything in {inner} counts as one person. If it holds several, give that folder."
     elif len(people) == 1:
         yield f"Going by the file names, everything in {root} shows {listing.people[0]}."
     unnumbered = {name.rstrip("0123456789") for name in people}
-    if len(people) == len(listing.people) and 1 < len(unnumbered) < len(people):
+    if flat and len(people) == len(listing.people) and len(unnumbered) < len(people):
         yield "Names that differ in a final digit are different people. For one, write alice_1.jpg."
     for name in sorted(os.listdir(root)):
         passed_over = name.startswith(".") or name in _SYSTEM_FOLDERS or is_excluded(name, exclude)

@@ -17,8 +17,11 @@ def paths_in(given: Paths) -> list[str]:
     return [os.fspath(path) for path in several]
 
 
-def expand(photos: Paths, exclude: Sequence[str]) -> list[str | Skipped]:
-    """Replace each folder by the images in it. A file that is named is never passed over."""
+def expand(photos: Paths, exclude: Sequence[str], output: str | None = None) -> list[str | Skipped]:
+    """Replace each folder by the images in it. A file that is named is never passed over.
+
+    output: a folder that is being written to, and is left out where it lies inside another.
+    """
     found: list[str | Skipped] = []
     for given in paths_in(photos):
         if not os.path.isdir(given):
@@ -30,5 +33,10 @@ def expand(photos: Paths, exclude: Sequence[str]) -> list[str | Skipped]:
             for item in walk(given)
             if isinstance(item, Skipped) or not is_excluded(item[start:], exclude)
         ]
+        if output and (below := os.path.relpath(output, given)).split(os.sep)[0] not in (".", ".."):
+            written = os.path.join(given, below, "")
+            inside = [
+                item for item in inside if isinstance(item, Skipped) or not item.startswith(written)
+            ]
         found += inside or [Skipped(given, "There are no images in this folder. Check the path.")]
     return found

@@ -14,6 +14,8 @@ from kfda_face.faces.images import Picture, picture_from, read_picture
 
 CROP_SIDE = 200
 """Training images with no longer side than this are crops, and need no detector."""
+CROP_SLACK = 1.25
+"""Among smaller crops, an image this many times their size gets a look all the same."""
 PHOTO_SIDE = 400
 """Training images with a longer side than this must show a face."""
 CROP_SHARE = 0.5
@@ -103,7 +105,7 @@ class Scanner:
     def takes_whole(self, size: tuple[int, int]) -> bool:
         """Say whether an image of this size is a crop without a look, unless it joins photos."""
         crop = self.framing.crop_size if self.framing else None
-        small = min(CROP_SIDE, 1.25 * max(crop)) if crop else CROP_SIDE
+        small = min(CROP_SIDE, CROP_SLACK * max(crop)) if crop else CROP_SIDE
         by_setting = {"never": True, "always": False, "auto": max(size) <= small}
         return self.describer.kind == "raw" or by_setting[self.find_faces]
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from kfda_face.auditing import Audit
 from kfda_face.evaluation.details import face_image
-from kfda_face.reports.folder import write_folder
+from kfda_face.reports.folder import ReportFolder
 from kfda_face.reports.pages import render
 from kfda_face.reports.records import json_array
 
@@ -38,4 +38,4 @@ def write_contact_sheet(folder: str | os.PathLike[str], audit: Audit) -> Path:
         "audit.html", dataset=experiment.samples.name, total=len(audit.findings), groups=groups
     )
     records = json_array(finding.to_mapping() for finding in audit.findings)
-    return write_folder(folder, {"index.html": [page], "findings.json": records})
+    return ReportFolder(folder, "audit").write(page, {"findings.json": records})

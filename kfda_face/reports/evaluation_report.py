@@ -14,7 +14,7 @@ from kfda_face.evaluation.details import Details, details_of
 from kfda_face.evaluation.results import Result
 from kfda_face.evaluation.split_files import splits_to_json
 from kfda_face.reports import plots
-from kfda_face.reports.folder import write_folder
+from kfda_face.reports.folder import ReportFolder
 from kfda_face.reports.pages import render
 from kfda_face.reports.records import json_array
 from kfda_face.reports.results import (
@@ -54,9 +54,8 @@ def write_report(
         "results.csv": [csv_text(plain_rows(records))],
         "results.tex": [latex(rows, TEXT_COLUMNS)],
         "run.json": [json.dumps(run, indent=1, ensure_ascii=False)],
-        "index.html": [page],
     }
-    return write_folder(folder, files)
+    return ReportFolder(folder, "evaluate").write(page, files)
 
 
 def _section(

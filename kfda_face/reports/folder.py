@@ -7,40 +7,46 @@ from pathlib import Path
 
 from kfda_face.errors import KfdaError
 
-RECORD = ".kfda-files.json"
+PAGE = "index.html"
 
 
-def check_folder(folder: str | os.PathLike[str], names: Iterable[str] = ("index.html",)) -> None:
-    """Refuse a folder in which any of these files is somebody else's."""
-    root = Path(folder)
-    if root.exists() and not root.is_dir():
-        raise KfdaError(f"{folder} is not a folder.", "Choose another name for the report.")
-    ours = _written(root)
-    for name in names:
-        if name not in ours and os.path.lexists(root / name):
-            raise KfdaError(
-                f"{root / name} is not from an earlier report.", "Choose another folder."
-            )
+class ReportFolder:
+    """Keeps a hidden list of the files that one command has written there."""
 
+    def __init__(self, folder: str | os.PathLike[str], command: str) -> None:
+        self._root, self._command = Path(folder), command
+        self._record = self._root / f".kfda-{command}.json"
 
-def write_folder(folder: str | os.PathLike[str], files: Mapping[str, Iterable[str]]) -> Path:
-    """Write files, each given as pieces of text, in place of an earlier report's."""
-    root = Path(folder)
-    check_folder(root, files)
-    root.mkdir(parents=True, exist_ok=True)
-    for name in _written(root) - files.keys():
-        (root / name).unlink(missing_ok=True)
-    (root / RECORD).write_text(json.dumps([*files]), encoding="ascii")
-    for name, pieces in files.items():
-        (root / name).parent.mkdir(exist_ok=True)
-        with (root / name).open("w", encoding="utf-8", errors="backslashreplace") as file:
-            file.writelines(pieces)
-    return root / "index.html"
+    def check(self, names: Iterable[str] = (PAGE,)) -> None:
+        """Refuse the folder if any of these files there is somebody else's."""
+        if self._root.exists() and not self._root.is_dir():
+            raise KfdaError(f"{self._root} is not a folder.", "Choose another name for the report.")
+        for name in sorted(set(names) - self._written()):
+            if os.path.lexists(self._root / name):
+                problem = f"{self._root / name} is not from an earlier report of {self._command}."
+                raise KfdaError(problem, "Choose another folder.")
 
+    def write(self, page: str, files: Mapping[str, Iterable[str]]) -> Path:
+        """Write files, each given as pieces of text, and return the page's path.
 
-def _written(root: Path) -> set[str]:
-    try:
-        names = set(map(str, json.loads((root / RECORD).read_bytes())))
-    except (OSError, ValueError, TypeError):
-        return set()
-    return {name for name in names if (root / name).resolve().is_relative_to(root.resolve())}
+        The earlier report goes first and the page comes last, so two runs are never mixed.
+        """
+        files = {**files, PAGE: [page]}
+        self.check(files)
+        self._root.mkdir(parents=True, exist_ok=True)
+        for name in self._written():
+            (self._root / name).unlink(missing_ok=True)
+        self._record.write_text(json.dumps([*files]), encoding="ascii")
+        for name, pieces in files.items():
+            (self._root / name).parent.mkdir(exist_ok=True)
+            with (self._root / name).open("w", encoding="utf-8", errors="backslashreplace") as file:
+                file.writelines(pieces)
+        return self._root / PAGE
+
+    def _written(self) -> set[str]:
+        try:
+            names = set(map(str, json.loads(self._record.read_bytes())))
+        except (OSError, ValueError, TypeError):
+            return set()
+        root = self._root.resolve()
+        return {name for name in names if (root / name).resolve().is_relative_to(root)}

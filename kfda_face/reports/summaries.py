@@ -1,5 +1,6 @@
 """What a model is and how well it should work, in a few lines."""
 
+import shlex
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -9,6 +10,7 @@ from kfda_face.faces.listing import Skipped
 from kfda_face.model import Model
 from kfda_face.model_file import FORMAT_VERSION
 from kfda_face.reports.tables import percent
+from kfda_face.storage import DEFAULT_MODEL
 from kfda_face.text import count_of
 
 POOR = 0.8
@@ -46,16 +48,23 @@ def summary(model: Model) -> list[str]:
     return lines
 
 
-def advice(model: Model, faces: str) -> list[str]:
-    """Say what to try if the estimates are poor."""
+def advice(model: Model, faces: str, path: str) -> list[str]:
+    """Say what to try if the estimates are poor, or are missing where they usually are poor."""
     found = model.estimates.found
-    if found is None or found >= POOR:
+    if found is not None and found >= POOR:
         return []
     if model.framing.kind == "crops" or model.settings.describer.learned:
-        return [f"That is poor. Add photos, and look for mistakes with: kfda audit {faces}"]
+        audit = shlex.join(["kfda", "audit", faces])
+        return (
+            [] if found is None else [f"That is poor. Add photos, and look for mistakes: {audit}"]
+        )
+    again = ["kfda", "train", faces, "--config", "photos"] + ["--model", path] * (
+        path != DEFAULT_MODEL
+    )
+    verdict = "Expect a poor result" if found is None else "That is a poor result"
     return [
-        "That is a poor result: this descriptor leaves many unposed faces unknown. Instead, run:",
-        f'  pip install ".[photos]" && kfda weights && kfda train {faces} --config photos',
+        f"{verdict}: this descriptor leaves most unposed faces unknown. For those, run:",
+        f'  pip install ".[photos]" && kfda weights && {shlex.join(again)}',
     ]
 
 
