@@ -105,7 +105,7 @@ def large_photos(data, scratch, random):
         ours = [
             (KFDA, "identify", "--model", scratch / f"{c}.kfda", album) for c in ("gabor", "photos")
         ]
-        theirs, *runs = medians([peer, *ours], 3)
+        theirs, *runs = medians([peer, *ours], 1)
         cells = (f"{done.seconds:.1f} s ({theirs.seconds / done.seconds:.1f}x)" for done in runs)
         row(count, f"{theirs.seconds:.1f} s", *cells)
 

@@ -3,7 +3,10 @@
 import math
 import os
 import stat
+import threading
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import BinaryIO
 
@@ -24,6 +27,7 @@ SUFFIXES = (
 )
 # Naming the formats keeps Pillow from handing a file to another program.
 _COMMON_FORMATS = ("JPEG", "PNG", "PPM", "GIF", "BMP")
+_PILLOW_STATE = threading.Lock()  # The limit is global, so threads must not restore each other's.
 _FULL_SCALES = (1, 255, 1023, 4095, 16383, 65535)
 
 
@@ -45,7 +49,7 @@ def read_picture(path: str, *, colour: bool = False) -> Picture:
     try:
         if not stat.S_ISREG(os.stat(path).st_mode):
             raise ImageError("It is not a regular file.", "Give an image file.")
-        with open(path, "rb") as file, warnings.catch_warnings(action="ignore"):
+        with open(path, "rb") as file, _own_limits():
             return _decode(_open(file), colour)
     except ImageError:
         raise
@@ -69,13 +73,24 @@ def is_image(path: str) -> bool:
     if os.path.splitext(path)[1].lower() in SUFFIXES:
         return True
     try:
-        with open(path, "rb") as file, warnings.catch_warnings(action="ignore"):
+        with open(path, "rb") as file, _own_limits():
             _open(file)
     except UnidentifiedImageError:
         return False
     except Exception:  # Reading it will report what is wrong.
         return True
     return True
+
+
+@contextmanager
+def _own_limits() -> Iterator[None]:
+    """Lift Pillow's size limit, which lies below what phones shoot; `_decode` applies ours."""
+    with _PILLOW_STATE, warnings.catch_warnings(action="ignore"):
+        limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+        try:
+            yield
+        finally:
+            Image.MAX_IMAGE_PIXELS = limit
 
 
 def _open(file: BinaryIO) -> Image.Image:
@@ -90,12 +105,7 @@ def _open(file: BinaryIO) -> Image.Image:
 
         register_heif_opener()
         formats = ("AVIF", "HEIF")
-    # Pillow's own limit lies below what phones shoot; `_decode` applies ours.
-    limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
-    try:
-        return Image.open(file, formats=formats)
-    finally:
-        Image.MAX_IMAGE_PIXELS = limit
+    return Image.open(file, formats=formats)
 
 
 def _decode(image: Image.Image, colour: bool) -> Picture:
