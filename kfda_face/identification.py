@@ -82,7 +82,9 @@ class Identifier:
     def __call__(self, photos: Paths) -> Iterator[Match]:
         """Yield a record for each face in these files and folders, in order, when it is ready."""
         found = expand(photos, self.model.settings.exclude, self._output)
-        scans = self._workers.map(_Reader(self._scanner), found, "photo")
+        scans = self._workers.map(
+            _Reader(self._scanner), found, "photo", self._scanner.least_seconds
+        )
         for batch in _batches(scans):
             yield from self._matches(batch)
 

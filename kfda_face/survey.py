@@ -22,7 +22,7 @@ def survey(
 ) -> tuple[Framing, list[Scan]]:
     """Decide the framing, and describe every image as a model with that framing would."""
     scanner = replace(_scanner(settings), training=True)
-    scans = list(workers.map(scanner, sources, "photo"))
+    scans = list(workers.map(scanner, sources, "photo", scanner.least_seconds))
     readable = [index for index, scan in enumerate(scans) if not scan.error]
     crops = [i for i in readable if scans[i].faces and scans[i].faces[0].box is None]
     if len(readable) - len(crops) >= PHOTO_SHARE * len(readable):

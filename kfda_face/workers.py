@@ -5,7 +5,8 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
-from typing import Any, Self, TypeVar
+from dataclasses import dataclass
+from typing import Any, Generic, Self, TypeVar
 
 from kfda_face.arrays import blocks
 from kfda_face.errors import KfdaError, SettingError
@@ -13,9 +14,25 @@ from kfda_face.errors import KfdaError, SettingError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+TASK_SECONDS, LARGEST_TASK = 0.03, 32
+"""Quick items go to the pool in tasks of about this length, and of no more items than this."""
 WINDOW = 2048
 """Items handed to the pool at once, which bounds the results that wait for a slow reader."""
+LONG_RUN = 1500
+"""After this many items, even quick ones that come a few hundred at a time repay a pool."""
 PROGRESS_AFTER = 0.7
+
+
+@dataclass(frozen=True, eq=False)
+class _Task(Generic[Item, Result]):
+    """Some items with their function, which Dask can send again if a worker is lost."""
+
+    function: Callable[[Item], Result]
+    items: Sequence[Item]
+
+    def run(self) -> list[Result]:
+        """Apply the function to each item."""
+        return [self.function(item) for item in self.items]
 
 
 class Workers:
@@ -41,6 +58,7 @@ class Workers:
         self._progress, self._patience = progress, patience
         self._resources = ExitStack()
         self._client: Any = None
+        self._seen = 0
 
     def __enter__(self) -> Self:
         if self.jobs and self.jobs < (os.cpu_count() or 1):
@@ -57,10 +75,18 @@ class Workers:
         self._client = None
 
     def map(
-        self, function: Callable[[Item], Result], items: Sequence[Item], unit: str
+        self,
+        function: Callable[[Item], Result],
+        items: Sequence[Item],
+        unit: str,
+        seconds_each: float = 0,
     ) -> Iterator[Result]:
-        """Yield function(item) for each item, in order and as soon as it is ready."""
-        results, started = self._results(function, items), time.monotonic()
+        """Yield function(item) for each item, in order and as soon as it is ready.
+
+        seconds_each: the least that an item takes, if known. Otherwise the first few are timed.
+        """
+        self._seen += len(items)
+        results, started = self._results(function, items, seconds_each), time.monotonic()
         for done, result in enumerate(results, 1):
             yield result
             if self._progress and done < len(items) and time.monotonic() > started + PROGRESS_AFTER:
@@ -71,29 +97,30 @@ class Workers:
                 )
 
     def _results(
-        self, function: Callable[[Item], Result], items: Sequence[Item]
+        self, function: Callable[[Item], Result], items: Sequence[Item], each: float
     ) -> Iterator[Result]:
         done, spent = 0, 0.0
-        while done < len(items) and not self._worth_a_pool(spent, done, len(items) - done):
+        while done < len(items) and not self._worth_a_pool(each, len(items) - done):
             started = time.monotonic()
             result = function(items[done])
             spent += time.monotonic() - started
             done += 1
+            each = spent / done if spent >= self._patience / 10 else 0
             yield result
-        rest = items[done:]
-        for window in blocks(len(rest), WINDOW):
-            yield from self._pooled(function, rest[window])
+        size = min(max(int(TASK_SECONDS / each), 1), LARGEST_TASK) if each else 1
+        starts = range(done, len(items), size)
+        for window in blocks(len(starts), WINDOW // size):
+            yield from self._pooled([_Task(function, items[i : i + size]) for i in starts[window]])
 
-    def _worth_a_pool(self, spent: float, done: int, left: int) -> bool:
+    def _worth_a_pool(self, each: float, left: int) -> bool:
         if self.scheduler:
             return True
-        if self.jobs == 1 or left < 2 or spent < self._patience / 10:
+        if self.jobs == 1 or left < 2:
             return False
-        return spent * left >= self._patience * done
+        long_run = self._seen >= LONG_RUN and left > 100 and each > 0
+        return long_run or each * left >= self._patience
 
-    def _pooled(
-        self, function: Callable[[Item], Result], items: Sequence[Item]
-    ) -> Iterator[Result]:
+    def _pooled(self, tasks: Sequence[_Task[Item, Result]]) -> Iterator[Result]:
         import warnings
         from concurrent.futures import BrokenExecutor
 
@@ -101,11 +128,12 @@ class Workers:
 
         backend = {"backend": "dask", "client": self._connect()} if self.scheduler else {}
         with parallel_config(**backend):
-            pool = Parallel(-1 if self.scheduler else self.jobs or -1, return_as="generator")
-            results = pool(delayed(function)(item) for item in items)
+            jobs = -1 if self.scheduler else self.jobs or -1
+            pool = Parallel(jobs, return_as="generator", batch_size="auto" if self.scheduler else 1)
+            results = pool(delayed(_Task.run)(task) for task in tasks)
         try:
-            for result in results:  # noqa: UP028 (`yield from` would close it before `finally`.)
-                yield result
+            for part in results:
+                yield from part
         except BrokenExecutor:
             raise KfdaError(
                 "A worker process was killed, probably for lack of memory.", "Lower --jobs."

@@ -65,9 +65,12 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(kfda, cluster, fa
     arguments = ["evaluate", "many", "--protocol", "loo", "--format", "json"]
     remote = ["--scheduler", client.scheduler.address]
     with subprocess.Popen([KFDA, *arguments, *remote], stdout=subprocess.PIPE, text=True) as run:
+        deadline = time.monotonic() + 120
         while run.poll() is None and not (
             len(busy := client.processing()) == 2 and all(busy.values())
         ):
+            if time.monotonic() > deadline:
+                run.kill()
             time.sleep(0.002)
         assert run.poll() is None
         victim.kill()

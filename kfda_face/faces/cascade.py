@@ -12,23 +12,35 @@ from kfda_face.faces.geometry import Pose, scaled, smallest_face
 WINDOW = 24
 SCALE_STEP = 1.15
 NEIGHBOURS = 1  # Alignment weeds out clutter better than counting neighbours does.
+WIDE, SMALL = 12, 1.75
+"""In an image that many smallest faces wide, those up to this many times the smallest would take
+most of the time, and get a coarser search."""
 
 
 def detect(image: Image.Image) -> list[Pose]:
     """Return loose squares around faces, and around some clutter."""
-    # The time goes with the pixel count, so the smallest face is shrunk to the window's size.
-    small = scaled(image, WINDOW / smallest_face(image.size))
-    if min(small.size) <= WINDOW:
+    least, most = smallest_face(image.size), min(image.size)
+    if max(image.size) <= WIDE * least:
+        return _search(image, least, most, stride=1)
+    small = _search(image, least, SMALL * least, stride=1.5)
+    return small + _search(image, SMALL * least, most, stride=1)
+
+
+def _search(image: Image.Image, least: float, most: float, stride: float) -> list[Pose]:
+    """Look for faces of these sizes. Time goes with the pixels, so the least fills one window."""
+    shrunk = scaled(image, WINDOW / least)
+    scale = image.width / shrunk.width
+    largest = min(round(most / scale), *shrunk.size)
+    if largest <= WINDOW:
         return []
     found = _cascade().detect_multi_scale(
-        np.asarray(small, np.float32),
+        np.asarray(shrunk, np.float32),
         scale_factor=SCALE_STEP,
-        step_ratio=1,
+        step_ratio=stride,
         min_size=(WINDOW, WINDOW),
-        max_size=(min(small.size),) * 2,
+        max_size=(largest, largest),
         min_neighbor_number=NEIGHBOURS,
     )
-    scale = image.width / small.width
     squares = sorted((hit["c"], hit["r"], hit["width"]) for hit in found)
     return [Pose(scale * (x + s / 2), scale * (y + s / 2), scale * s) for x, y, s in squares]
 

@@ -102,6 +102,11 @@ class Scanner:
         except ImageError as error:
             return Scan(source.file, error=str(error))
 
+    @property
+    def least_seconds(self) -> float:
+        """What one image is sure to take, where that is enough to plan by."""
+        return 0.07 if self.describer.learned else 0
+
     def takes_whole(self, size: tuple[int, int]) -> bool:
         """Say whether an image of this size is a crop without a look, unless it joins photos."""
         crop = self.framing.crop_size if self.framing else None
