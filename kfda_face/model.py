@@ -1,7 +1,7 @@
 """A trained model: the enrolled photos, and everything fitted to them."""
 
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -102,3 +102,11 @@ def numbered(keys: Iterable[str]) -> Indices:
     """Replace keys by numbers from 0, in the order in which they first appear."""
     numbers: dict[str, int] = {}
     return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.intp)
+
+
+def repeated(keys: Iterable[Hashable]) -> list[list[int]]:
+    """Return the positions of each key that appears more than once."""
+    positions = defaultdict(list)
+    for position, key in enumerate(keys):
+        positions[key].append(position)
+    return [group for group in positions.values() if len(group) > 1]

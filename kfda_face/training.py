@@ -1,8 +1,7 @@
 """Train a model from labelled images."""
 
 import os
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
@@ -15,7 +14,7 @@ from kfda_face.faces.datasets import list_faces
 from kfda_face.faces.listing import Listing, Skipped
 from kfda_face.faces.scanning import Scan, Source
 from kfda_face.memory import check_memory
-from kfda_face.model import Model, Photo, build_model
+from kfda_face.model import Model, Photo, build_model, repeated
 from kfda_face.model_file import load
 from kfda_face.presets import DEFAULT, Config, load_settings
 from kfda_face.storage import DEFAULT_MODEL, writing
@@ -77,7 +76,7 @@ def check_listing_fits(listing: Listing, settings: Settings) -> None:
     """Refuse at once a set of images that would not fit in memory."""
     try:
         frame = listing.sources[0].read().size if settings.descriptor == "raw" else (0, 0)
-    except (ImageError, IndexError):
+    except ImageError:
         frame = (0, 0)
     length = settings.describer.length(frame)
     check_memory(settings, len(listing.sources), len(set(listing.people)), length)
@@ -102,17 +101,9 @@ def entries_from(
     return entries, skipped
 
 
-def copies(photos: Iterable[Photo]) -> list[list[Photo]]:
-    """Return the groups of photos that have the same pixels."""
-    by_digest = defaultdict(list)
-    for photo in photos:
-        by_digest[photo.digest].append(photo)
-    return [group for group in by_digest.values() if len(group) > 1]
-
-
-def copy_notes(photos: Iterable[Photo]) -> list[str]:
+def copy_notes(photos: Sequence[Photo]) -> list[str]:
     """Count the repeated images, and name those that are filed under two people."""
-    groups = copies(photos)
+    groups = [[photos[i] for i in group] for group in repeated(photo.digest for photo in photos)]
     shared = [group for group in groups if len({photo.person for photo in group}) > 1]
     notes = [
         f"One image is filed under several people: {some_of([photo.source for photo in group])}."

@@ -7,7 +7,7 @@ import click
 from kfda_face.cli.console import emit
 from kfda_face.cli.options import format_option, model_option, worker_options
 from kfda_face.identification import verify
-from kfda_face.model_file import as_model
+from kfda_face.model_file import load
 from kfda_face.reports.matches import FORMATS, format_matches
 from kfda_face.workers import Workers
 
@@ -30,7 +30,7 @@ def command(name: str, photos: tuple[str, ...], model: str, form: str, workers: 
     Example:
       kfda verify alice photo.jpg && echo yes
     """
-    loaded = as_model(model)
+    loaded = load(model)
     matches = verify(name, photos, loaded, workers=workers)
     emit(format_matches(matches, form, loaded.people, 1), form)
     sys.exit(max(EXIT_STATUS[match.status] for match in matches))

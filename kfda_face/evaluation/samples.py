@@ -2,7 +2,6 @@
 
 import json
 import os
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -16,7 +15,7 @@ from kfda_face.faces.folders import natural_key
 from kfda_face.faces.listing import Listing
 from kfda_face.faces.paths import PathLike
 from kfda_face.faces.scanning import Scan
-from kfda_face.model import numbered
+from kfda_face.model import numbered, repeated
 from kfda_face.survey import survey
 from kfda_face.training import check_listing_fits
 from kfda_face.workers import Workers
@@ -45,10 +44,7 @@ class Samples:
 
     def duplicates(self) -> list[list[int]]:
         """Return the groups of samples that have the same pixels."""
-        groups = defaultdict(list)
-        for index, image in enumerate(self.images.tolist()):
-            groups[image].append(index)
-        return [group for group in groups.values() if len(group) > 1]
+        return repeated(self.images.tolist())
 
     def by_name(self) -> Indices:
         """Return all samples in the natural order of their names."""

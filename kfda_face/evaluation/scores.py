@@ -63,6 +63,10 @@ class Scores:
 
     def roc(self) -> tuple[Floats, Floats]:
         """Return false and true accept rates for one-to-one claims, as the threshold falls."""
+        return self._roc
+
+    @cached_property
+    def _roc(self) -> tuple[Floats, Floats]:
         rows = evenly_spaced(len(self.label), max(MOST_IMPOSTORS // self.matrix.shape[1], 1))
         others = self.matrix[rows][np.arange(self.matrix.shape[1]) != self.label[rows, None]]
         return _rates(others[np.isfinite(others)], self.genuine[~self.stranger])

@@ -29,7 +29,7 @@ def walk(folder: str, above: tuple[str, ...] = ()) -> Iterator[str | Skipped]:
         return
     for name in names:
         path = os.path.join(folder, name)
-        if name.startswith(".") or name in _SYSTEM_FOLDERS:
+        if _is_hidden(name):
             continue
         if os.path.isdir(path):
             yield from walk(path, (*above, real))
@@ -86,6 +86,10 @@ def list_folder(root: str, exclude: Sequence[str]) -> Listing:
     return listing
 
 
+def _is_hidden(name: str) -> bool:
+    return name.startswith(".") or name in _SYSTEM_FOLDERS
+
+
 def _wrapper_depth(paths: list[list[str]]) -> int:
     """Count the lone folders around the people, as unzipping leaves them."""
     lone = len(os.path.commonprefix([parts[:-1] for parts in paths]))  # noqa: RUF071 (lists)
@@ -122,7 +126,7 @@ def _doubts(root: str, listing: Listing, exclude: Sequence[str]) -> Iterator[str
     if flat and len(people) == len(listing.people) and len(unnumbered) < len(people):
         yield "Names that differ in a final digit are different people. For one, write alice_1.jpg."
     for name in sorted(os.listdir(root)):
-        passed_over = name.startswith(".") or name in _SYSTEM_FOLDERS or is_excluded(name, exclude)
+        passed_over = _is_hidden(name) or is_excluded(name, exclude)
         path = os.path.join(root, name)
         if not passed_over and person_name(name) not in people and os.path.isdir(path):
             yield f"No photos were taken from {path}."

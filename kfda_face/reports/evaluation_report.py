@@ -82,7 +82,6 @@ def _section(
         )
     return {
         "record": records[0],
-        "people": experiment.samples.people,
         "has_strangers": results[0].scores.stranger.any(),
         "curves": curves,
         "configs": configs,

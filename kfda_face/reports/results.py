@@ -16,9 +16,9 @@ _PLAIN = (
 
 def readable_rows(records: Sequence[dict[str, Any]]) -> list[Row]:
     """Return a heading and rounded cells, without the columns that are empty throughout."""
-    rows = [list(_readable(record).items()) for record in records]
-    headings = [*dict.fromkeys(heading for row in rows for heading, cell in row if cell)]
-    return [headings, *([dict(row).get(heading, "") for heading in headings] for row in rows)]
+    rows = [_readable(record) for record in records]
+    headings = [*dict.fromkeys(heading for row in rows for heading, cell in row.items() if cell)]
+    return [headings, *([row.get(heading, "") for heading in headings] for row in rows)]
 
 
 def plain_rows(records: Sequence[dict[str, Any]]) -> list[Row]:
