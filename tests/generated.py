@@ -1,7 +1,7 @@
 """Made-up people: each is a smooth random pattern, and each photo a shifted, noisy view of it."""
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFilter
 
 
 def face(person, photo, size=(46, 56)):
@@ -29,3 +29,35 @@ def write_people(folder, counts, first_photo=0):
 
 def crowd(people, photos):
     return {f"p{person}": photos for person in range(people)}
+
+
+def portrait(person, photo, size=(320, 240)):
+    """A drawn face that detectors take for one, marked with the person's pattern, on a backdrop."""
+    shape = np.random.default_rng([3, person]).uniform(-1, 1, 6)
+    eye, brow, nose, mouth = 17 + 2 * shape[0], 40 + 2 * shape[1], 74 + 3 * shape[2], 12 + 3 * shape[3]
+    head = Image.new("L", (100, 124), 60)
+    draw = ImageDraw.Draw(head)
+    draw.ellipse((10, 8, 90, 118), 185)
+    for x in (50 - eye, 50 + eye):
+        draw.ellipse((x - 12, 43, x + 12, 59), 140)
+        draw.line((x - 10, brow, x + 10, brow), 70, 3)
+        draw.ellipse((x - 8, 48, x + 8, 55), 200)
+        draw.ellipse((x - 4, 47, x + 4, 55), 25)
+    draw.line((50, 48, 50, nose - 3), 215, 6)
+    draw.ellipse((41, nose - 2, 59, nose + 4), 105)
+    draw.ellipse((50 - mouth - 4, 89, 50 + mouth + 4, 96), 80)
+    marks = np.asarray(face(person, photo, head.size), np.float32) - 128
+    drawn = np.asarray(head.filter(ImageFilter.GaussianBlur(1.3))) + 0.2 * marks
+    tinted = np.multiply.outer(drawn, [1.1, 0.9, 0.8]).clip(0, 255).astype(np.uint8)
+    scene = Image.new("RGB", size, (66, 54, 48))
+    scene.paste(Image.fromarray(tinted), (size[0] // 2 - 60 + 5 * (photo % 5), size[1] // 2 - 62))
+    return scene
+
+
+def write_portraits(folder, counts, first_photo=0):
+    """As `write_people`, with whole colour photos."""
+    for person, (name, count) in enumerate(counts.items()):
+        (folder / name).mkdir(parents=True, exist_ok=True)
+        for photo in range(first_photo, first_photo + count):
+            portrait(person, photo).save(folder / name / f"{photo}.png")
+    return folder
