@@ -8,8 +8,8 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.measure import commands, heading, link, row, run
-from kfda_face.faces.datasets import list_faces
-from kfda_face.presets import load_settings
+from kfda_face.media.labelled import open_dataset
+from kfda_face.settings.presets import load_settings
 
 TOOLS = (
     "kfda",
@@ -26,7 +26,7 @@ MOST_PROBES = 600
 
 def split(data, name, count, scratch):
     """Enrol three quarters of the people; the others are strangers. Copies are dropped."""
-    listing, photos = list_faces(data / name, load_settings().exclude), defaultdict(dict)
+    listing, photos = open_dataset(data / name, load_settings().exclude), defaultdict(dict)
     for source, person in zip(listing.sources, listing.people, strict=True):
         photos[person][source.read().digest] = source.path
     random, probes = np.random.default_rng(0), []

@@ -11,8 +11,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from kfda_face.faces.align import AVERAGE_FACE, Aligner, view
-from kfda_face.faces.geometry import Patch, Pose
+from kfda_face.faces.detectors.align import AVERAGE_FACE, Aligner, view
+from kfda_face.faces.face import Pose
+from kfda_face.faces.geometry import Patch
 
 START = Pose(46, 62.5, 84)  # Where the cascade puts the average ORL face.
 DIFFERENCES = np.diag([0.06, 0.06, 0.12, 0.12])

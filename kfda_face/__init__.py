@@ -4,36 +4,36 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from kfda_face.auditing import audit as audit
-    from kfda_face.enrolment import enroll as enroll
-    from kfda_face.enrolment import forget as forget
-    from kfda_face.errors import KfdaError as KfdaError
-    from kfda_face.evaluation.bench import evaluate as evaluate
+    from kfda_face.base.errors import KfdaError as KfdaError
+    from kfda_face.base.workers import Workers as Workers
+    from kfda_face.evaluation.auditing import audit as audit
+    from kfda_face.evaluation.runs import evaluate as evaluate
     from kfda_face.evaluation.tuning import tune as tune
-    from kfda_face.identification import Identifier as Identifier
-    from kfda_face.identification import identify as identify
-    from kfda_face.identification import verify as verify
-    from kfda_face.model_file import load as load
+    from kfda_face.gallery.enrolment import enroll as enroll
+    from kfda_face.gallery.enrolment import forget as forget
+    from kfda_face.gallery.identification import Identifier as Identifier
+    from kfda_face.gallery.identification import identify as identify
+    from kfda_face.gallery.identification import verify as verify
+    from kfda_face.gallery.model_file import load as load
+    from kfda_face.gallery.training import train as train
     from kfda_face.reports.evaluation_report import write_report as write_report
-    from kfda_face.training import train as train
-    from kfda_face.workers import Workers as Workers
 
 __version__ = "0.1.0"
 
 # Each name is imported at its first use, so that a command pays only for what it runs.
 _HOMES = {
-    "Identifier": "identification",
-    "KfdaError": "errors",
-    "Workers": "workers",
-    "audit": "auditing",
-    "enroll": "enrolment",
-    "evaluate": "evaluation.bench",
-    "forget": "enrolment",
-    "identify": "identification",
-    "load": "model_file",
-    "train": "training",
+    "Identifier": "gallery.identification",
+    "KfdaError": "base.errors",
+    "Workers": "base.workers",
+    "audit": "evaluation.auditing",
+    "enroll": "gallery.enrolment",
+    "evaluate": "evaluation.runs",
+    "forget": "gallery.enrolment",
+    "identify": "gallery.identification",
+    "load": "gallery.model_file",
+    "train": "gallery.training",
     "tune": "evaluation.tuning",
-    "verify": "identification",
+    "verify": "gallery.identification",
     "write_report": "reports.evaluation_report",
 }
 __all__ = list(_HOMES)

@@ -5,12 +5,12 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kfda_face.arrays import Floats, Vectors, squared_lengths
-from kfda_face.config import check
-from kfda_face.core.gallery import Classifier
+from kfda_face.base.arrays import Floats, Vectors, squared_lengths
+from kfda_face.core.classifiers import Classifier
 from kfda_face.core.kernels import Kernel
 from kfda_face.core.methods import Method
-from kfda_face.core.recogniser import Recipe, fit
+from kfda_face.core.recogniser import Chain, fit
+from kfda_face.settings.schema import check
 
 try:
     from sklearn.base import (
@@ -77,13 +77,13 @@ class KernelFisherDiscriminant(
         check_classification_targets(targets)
         self.classes_, labels = np.unique(targets, return_inverse=True)
         self.gamma_ = self._auto_gamma(rows) if self.gamma == "auto" else self.gamma
-        recipe = Recipe(
+        chain = Chain(
             Kernel(self.kernel, self.degree, self.gamma_, self.coef0),
             Method(self.method, None if self.components == "all" else self.components, self.ridge),
             Classifier(self.classifier, self.distance),
         ).sized(len(rows), len(self.classes_), self.exact_limit, self.landmarks)
-        table = recipe.table(rows, cached=False)
-        self.recogniser_ = fit(recipe, table, np.arange(len(rows)), labels)
+        table = chain.table(rows, cached=False)
+        self.recogniser_ = fit(chain, table, np.arange(len(rows)), labels)
         self._n_features_out = self.recogniser_.subspace.weights.shape[1]
         return self
 

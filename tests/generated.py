@@ -34,7 +34,12 @@ def crowd(people, photos):
 def portrait(person, photo, size=(320, 240)):
     """A drawn face that detectors take for one, marked with the person's pattern, on a backdrop."""
     shape = np.random.default_rng([3, person]).uniform(-1, 1, 6)
-    eye, brow, nose, mouth = 17 + 2 * shape[0], 40 + 2 * shape[1], 74 + 3 * shape[2], 12 + 3 * shape[3]
+    eye, brow, nose, mouth = (
+        17 + 2 * shape[0],
+        40 + 2 * shape[1],
+        74 + 3 * shape[2],
+        12 + 3 * shape[3],
+    )
     head = Image.new("L", (100, 124), 60)
     draw = ImageDraw.Draw(head)
     draw.ellipse((10, 8, 90, 118), 185)

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import kfda_face
-from kfda_face.presets import load_settings
+from kfda_face.settings.presets import load_settings
 from tests.conftest import KFDA, ROOT
 from tests.generated import save_face, write_people
 

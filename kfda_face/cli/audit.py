@@ -4,13 +4,13 @@ from typing import Any
 
 import click
 
-from kfda_face.auditing import audit
+from kfda_face.base.workers import Workers
 from kfda_face.cli.console import emit, notify, say
 from kfda_face.cli.options import config_option, format_option, setting_options, worker_options
+from kfda_face.evaluation.auditing import audit
 from kfda_face.reports.folder import ReportFolder
 from kfda_face.reports.records import json_array
 from kfda_face.reports.tables import Row, csv_text, table
-from kfda_face.workers import Workers
 
 
 @click.command("audit")

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 import click
 
-from kfda_face.faces.listing import Skipped
-from kfda_face.text import printable
+from kfda_face.base.text import printable
+from kfda_face.media.walking import Skipped
 
 
 def emit(pieces: Iterable[str], form: str = "table") -> None:

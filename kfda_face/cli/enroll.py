@@ -4,12 +4,12 @@ from typing import Any
 
 import click
 
+from kfda_face.base.text import count_of, person_name
+from kfda_face.base.workers import Workers
 from kfda_face.cli.console import notify, say
 from kfda_face.cli.options import model_option, setting_options, worker_options
-from kfda_face.enrolment import enroll
+from kfda_face.gallery.enrolment import enroll
 from kfda_face.reports.summaries import headcount, summary
-from kfda_face.text import count_of, person_name
-from kfda_face.workers import Workers
 
 
 @click.command("enroll")

@@ -7,16 +7,16 @@ from typing import Any
 
 import click
 
+from kfda_face.base.text import count_of, some_of
+from kfda_face.base.workers import Workers
 from kfda_face.cli.console import emit, notify
 from kfda_face.cli.options import format_option, seed_option, setting_options, worker_options
-from kfda_face.evaluation.bench import evaluate
 from kfda_face.evaluation.results import Result
+from kfda_face.evaluation.runs import evaluate
 from kfda_face.reports.folder import ReportFolder
 from kfda_face.reports.records import json_array
-from kfda_face.reports.results import plain_rows, readable_rows
+from kfda_face.reports.result_rows import plain_rows, readable_rows
 from kfda_face.reports.tables import csv_text, table
-from kfda_face.text import count_of, some_of
-from kfda_face.workers import Workers
 
 
 @click.command("evaluate")
@@ -58,7 +58,7 @@ def command(
     if report:
         ReportFolder(report, "evaluate").check()
     results = evaluate(workers=workers, **plan, **overrides)
-    skipped = [item for result in results for item in result.experiment.samples.listing.skipped]
+    skipped = [item for result in results for item in result.samples.dataset.skipped]
     notify((note for result in results for note in _notes(result)), skipped)
     records = [result.to_mapping() for result in results]
     if form == "json":
@@ -78,13 +78,13 @@ def command(
 
 
 def _notes(result: Result) -> Iterator[str]:
-    samples = result.experiment.samples
-    yield from samples.listing.notes
-    for file, reason in result.experiment.failures:
+    samples = result.samples
+    yield from samples.dataset.notes
+    for file, reason in result.described.failures:
         yield f"Skipped {file}, which counts as an error wherever it is a probe: {reason}"
     if len(samples.people) == 1:
         yield f"{samples.name} has one person, so rank-1 accuracy says nothing."
-    if (model := result.experiment.model) and (absent := set(samples.people) - set(model.people)):
+    if (model := result.model) and (absent := set(samples.people) - set(model.people)):
         yield f"Not in the model, so counted as strangers: {some_of(sorted(absent))}."
     if groups := samples.duplicates():
         given = result.protocol.startswith("splits:")

@@ -2,11 +2,11 @@
 
 import click
 
+from kfda_face.base.text import count_of, some_of
 from kfda_face.cli.console import say
 from kfda_face.cli.options import model_option
-from kfda_face.enrolment import forget
+from kfda_face.gallery.enrolment import forget
 from kfda_face.reports.summaries import headcount, summary
-from kfda_face.text import count_of, some_of
 
 
 @click.command("forget")

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 
 import click
 
+from kfda_face.base.workers import Workers
 from kfda_face.cli.console import emit
 from kfda_face.cli.options import format_option, model_option, worker_options
-from kfda_face.config import FIND_FACES
-from kfda_face.identification import Identifier, Match
+from kfda_face.faces.scanning import FIND_FACES
+from kfda_face.gallery.identification import Identifier, Match
 from kfda_face.reports.matches import FORMATS, format_matches
-from kfda_face.workers import Workers
 
 
 @click.command("identify")
@@ -55,21 +55,20 @@ def command(
         top=top,
         closed_set=closed_set,
         find_faces=find_faces,
-        output=annotate,
+        outputs=[annotate] if annotate else [],
         workers=workers,
     )
-    statuses = set()
+    statuses: set[str] = set()
 
     def matches() -> Iterator[Match]:
         for paths in _arrivals(photos):
-            found = identifier(paths)
-            if annotate:
-                from kfda_face.reports.annotate import annotating
+            for found in identifier.by_photo(paths):
+                if annotate:
+                    from kfda_face.reports.annotate import annotate_copy
 
-                found = annotating(found, annotate)
-            for match in found:
-                statuses.add(match.status)
-                yield match
+                    annotate_copy(found, annotate)
+                statuses.update(match.status for match in found)
+                yield from found
 
     emit(format_matches(matches(), form, identifier.model.people, top), form)
     sys.exit(1 if "error" in statuses else 0)

@@ -4,7 +4,7 @@ import click
 
 from kfda_face.cli.console import emit, say
 from kfda_face.cli.options import format_option, model_option
-from kfda_face.model_file import FORMAT_VERSION, load
+from kfda_face.gallery.model_file import load
 from kfda_face.reports.records import json_line
 from kfda_face.reports.summaries import headcount, info_record, summary
 from kfda_face.reports.tables import Row, csv_text, table
@@ -35,6 +35,9 @@ def command(model: str, photos: bool, form: str) -> None:
     elif form == "csv":
         emit([csv_text(rows)], form)
     else:
-        say(f"{model}: {headcount(loaded)}, format version {FORMAT_VERSION}.", *summary(loaded))
+        say(
+            f"{model}: {headcount(loaded)}, format version {loaded.format_version}.",
+            *summary(loaded),
+        )
         settings = [(k, json_line(value)) for k, value in loaded.settings.to_mapping().items()]
         emit(f"\n{table(part)}\n" for part in (rows, [("setting", "value"), *settings]))

@@ -9,8 +9,8 @@ from typing import Any
 import click
 
 from kfda_face import __version__
-from kfda_face.errors import KfdaError, SettingError
-from kfda_face.text import printable
+from kfda_face.base.errors import KfdaError, SettingError
+from kfda_face.base.text import printable
 
 COMMANDS = (
     *("train", "identify", "evaluate", "enroll", "forget"),

@@ -7,10 +7,10 @@ from typing import Any, TypeAlias
 
 import click
 
-from kfda_face.config import CHOICES
-from kfda_face.presets import DEFAULT
-from kfda_face.storage import DEFAULT_MODEL
-from kfda_face.workers import Workers
+from kfda_face.base.workers import Workers
+from kfda_face.gallery.storage import DEFAULT_MODEL
+from kfda_face.settings.presets import DEFAULT
+from kfda_face.settings.schema import DECLARATIONS
 
 Command: TypeAlias = Callable[..., None]
 
@@ -33,34 +33,6 @@ seed_option = click.option(
 )
 
 
-def _number_or_word(kind: type) -> Callable[[str], object]:
-    def convert(text: str) -> object:
-        try:
-            return kind(text)
-        except ValueError:
-            return text  # Checked with the other settings.
-
-    return convert
-
-
-_SETTINGS: dict[str, tuple[Any, str]] = {
-    "descriptor": (str, "What describes a face."),
-    "find_faces": (str, "Whether to look for faces inside the images."),
-    "exclude": (str, "Leave out files that match; repeatable. Replaces the default patterns."),
-    "kernel": (str, "The kernel function."),
-    "degree": (int, "Degree of the polynomial kernel."),
-    "gamma": (_number_or_word(float), "Scale of the kernel, or auto."),
-    "coef0": (float, "Constant of the polynomial kernel."),
-    "components": (_number_or_word(int), "Principal components to keep, or all."),
-    "ridge": (float, "Regularisation, relative to the mean variance."),
-    "classifier": (str, "How people are compared in the subspace."),
-    "distance": (str, "The classifier's distance."),
-    "false_accept": (float, "Share of strangers that may be named, as in 0.01."),
-    "exact_limit": (int, "Above this many photos, approximate."),
-    "landmarks": (int, "Photos that span the approximation."),
-}
-
-
 def format_option(*formats: str) -> Callable[[Command], Command]:
     """Add --format, as the argument `form`."""
     choice = click.Choice(formats)
@@ -68,20 +40,18 @@ def format_option(*formats: str) -> Callable[[Command], Command]:
 
 
 def setting_options(command: Command) -> Command:
-    """Add a flag for each common setting. Those given arrive as the argument `overrides`."""
+    """Add a flag for each setting. Those given arrive as the argument `overrides`."""
 
     @wraps(command)
     def collect(**arguments: Any) -> None:
-        values = {name: arguments.pop(name) for name in _SETTINGS}
+        values = {name: arguments.pop(name) for name in DECLARATIONS}
         command(overrides={k: v for k, v in values.items() if v not in (None, ())}, **arguments)
 
-    for name, (kind, text) in reversed(_SETTINGS.items()):
-        several = name == "exclude"
-        metavar = (
-            f"[{'|'.join(CHOICES[name])}]" if name in CHOICES else "PATTERN" if several else "N"
-        )
+    for name, (kind, text, *_) in reversed(DECLARATIONS.items()):
         flag = f"--{name.replace('_', '-')}"
-        click.option(flag, type=kind, metavar=metavar, multiple=several, help=text)(collect)
+        click.option(
+            flag, type=kind.parse, metavar=kind.metavar, multiple=kind.repeatable, help=text
+        )(collect)
     return collect
 
 

@@ -4,11 +4,11 @@ from typing import Any
 
 import click
 
+from kfda_face.base.workers import Workers
 from kfda_face.cli.console import notify, say
 from kfda_face.cli.options import config_option, model_option, setting_options, worker_options
+from kfda_face.gallery.training import train
 from kfda_face.reports.summaries import advice, headcount, skipped_summary, summary
-from kfda_face.training import train
-from kfda_face.workers import Workers
 
 
 @click.command("train")

@@ -7,6 +7,7 @@ from typing import Any
 import click
 import tomli_w
 
+from kfda_face.base.errors import KfdaError
 from kfda_face.cli.console import emit, notify, say
 from kfda_face.cli.options import (
     config_option,
@@ -15,7 +16,6 @@ from kfda_face.cli.options import (
     setting_options,
     worker_options,
 )
-from kfda_face.errors import KfdaError
 from kfda_face.evaluation.tuning import SEARCHED, tune
 from kfda_face.reports.records import json_line
 from kfda_face.reports.tables import percent

@@ -4,12 +4,12 @@ import sys
 
 import click
 
+from kfda_face.base.workers import Workers
 from kfda_face.cli.console import emit
 from kfda_face.cli.options import format_option, model_option, worker_options
-from kfda_face.identification import verify
-from kfda_face.model_file import load
+from kfda_face.gallery.identification import verify
+from kfda_face.gallery.model_file import load
 from kfda_face.reports.matches import FORMATS, format_matches
-from kfda_face.workers import Workers
 
 EXIT_STATUS = {"known": 0, "unknown": 1, "no_face": 2, "error": 2}
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kfda_face.arrays import Floats, Indices, Mask, evenly_spaced
+from kfda_face.base.arrays import Floats, Indices, Mask, evenly_spaced, turns
 from kfda_face.core.kernels import KernelTable
-from kfda_face.core.recogniser import Recipe, Recogniser, fit
+from kfda_face.core.recogniser import Chain, Recogniser, fit
 from kfda_face.core.threshold import FEWEST_TRIALS, Prior, Threshold, least_likeness, least_score
 
 ENOUGH = 1000
@@ -40,12 +40,12 @@ _NO_TRIALS = tuple(np.empty(0, kind) for kind in (float, float, bool, bool, np.i
 
 
 def calibrate(
-    recipe: Recipe, whole: Recogniser, images: Indices, prior: Prior, false_accept: float
+    chain: Chain, whole: Recogniser, images: Indices, prior: Prior, false_accept: float
 ) -> tuple[Threshold, Estimates]:
     """Choose the threshold for `whole`. images: (rows,), equal for identical images."""
     alike, people = least_likeness(whole, prior, false_accept), len(whole.subspace.means)
     trials = _Trials(
-        *map(np.concatenate, zip(_NO_TRIALS, *_folds(recipe, whole, images), strict=True))
+        *map(np.concatenate, zip(_NO_TRIALS, *_folds(chain, whole, images), strict=True))
     )
 
     def threshold_from(strangers: Mask) -> Threshold:
@@ -66,33 +66,25 @@ def calibrate(
 
 
 def held_out_scores(
-    recipe: Recipe, table: KernelTable, rows: Indices, labels: Indices, probes: Indices
+    chain: Chain, table: KernelTable, rows: Indices, labels: Indices, probes: Indices
 ) -> tuple[Recogniser, Indices, Floats]:
     """Fit to `rows`, whatever their labels, and score `probes`.
 
     Returns the recogniser, the label of each of its people, and (probes, people) scores.
     """
     people, dense = np.unique(labels, return_inverse=True)
-    recogniser = fit(recipe, table, rows, dense)
+    recogniser = fit(chain, table, rows, dense)
     return recogniser, people, recogniser.score_rows(probes)
 
 
-def turns(labels: Indices) -> Indices:
-    """Return each item's position among those with its label."""
-    order = np.argsort(labels, kind="stable")
-    positions = np.empty_like(order)
-    positions[order] = np.arange(len(order)) - np.searchsorted(labels[order], labels[order])
-    return positions
-
-
-def _folds(recipe: Recipe, whole: Recogniser, images: Indices) -> Iterator[_Trials]:
+def _folds(chain: Chain, whole: Recogniser, images: Indices) -> Iterator[_Trials]:
     """Refit without some people, who play strangers, and without a few photos of the rest."""
     labels, counts = whole.labels, np.bincount(whole.labels)
     # Fewer than two people have no axes, and their scores would be on another scale.
     has_strangers = whole.has_axes and len(counts) > 2
     folds = min(len(counts), 10) if has_strangers and len(counts) < 30 else 5
     collected = 0
-    drift = None if recipe.classifier.distance == "euclidean" and has_strangers else 0.0
+    drift = None if chain.classifier.distance == "euclidean" and has_strangers else 0.0
     for fold in range(folds):
         stranger = (labels % folds == fold) & has_strangers
         probe = stranger | _spare_photos(labels, fold, folds)
@@ -104,14 +96,14 @@ def _folds(recipe: Recipe, whole: Recogniser, images: Indices) -> Iterator[_Tria
             continue
         rows = whole.rows[probes]
         recogniser, people, scores = held_out_scores(
-            recipe, whole.table, whole.rows[~probe], labels[~probe], rows
+            chain, whole.table, whole.rows[~probe], labels[~probe], rows
         )
         if recogniser.has_axes == whole.has_axes:
             best = scores.argmax(axis=1)
             alike = recogniser.likeness(whole.table.vectors[rows], best)
             right = people[best] == labels[probes]
             if drift is None:
-                drift = _drift(recipe, recogniser, rows[stranger[probes]], folds)
+                drift = _drift(chain, recogniser, rows[stranger[probes]], folds)
             yield _Trials(
                 scores.max(axis=1) + drift, alike, right, stranger[probes], labels[probes]
             )
@@ -126,7 +118,7 @@ def _spare_photos(labels: Indices, fold: int, folds: int) -> Mask:
     return np.asarray(due & (np.bincount(labels)[labels] > 1))
 
 
-def _drift(recipe: Recipe, fold: Recogniser, strangers: Indices, folds: int) -> float:
+def _drift(chain: Chain, fold: Recogniser, strangers: Indices, folds: int) -> float:
     """Estimate how much higher the whole gallery scores than a fold, from a fold of that fold.
 
     Unlike cosines, distances change their scale with the gallery's size.
@@ -134,7 +126,7 @@ def _drift(recipe: Recipe, fold: Recogniser, strangers: Indices, folds: int) -> 
     kept = (fold.labels % folds != 0) & ~_spare_photos(fold.labels, 0, folds)
     if len(set(fold.labels[kept].tolist())) < 2 or not len(strangers):
         return 0.0
-    smaller = held_out_scores(recipe, fold.table, fold.rows[kept], fold.labels[kept], strangers)[2]
+    smaller = held_out_scores(chain, fold.table, fold.rows[kept], fold.labels[kept], strangers)[2]
     return float(np.mean(fold.score_rows(strangers).max(axis=1) - smaller.max(axis=1)))
 
 

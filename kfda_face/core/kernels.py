@@ -7,8 +7,16 @@ from functools import cached_property
 
 import numpy as np
 
-from kfda_face.arrays import Floats, Indices, Precision, Vectors, blocks, squared_lengths, widen
-from kfda_face.errors import SettingError
+from kfda_face.base.arrays import (
+    Floats,
+    Indices,
+    Precision,
+    Vectors,
+    blocks,
+    squared_lengths,
+    widen,
+)
+from kfda_face.base.errors import SettingError
 
 KERNELS = ("polynomial", "linear", "gaussian")
 BLOCK = 2048

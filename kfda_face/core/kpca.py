@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kfda_face.arrays import Floats, Indices, blocks
+from kfda_face.base.arrays import Floats, Indices, blocks
 from kfda_face.core.kernels import BLOCK, KernelTable
 from kfda_face.core.linalg import class_sums, leading_eigenpairs
 from kfda_face.core.subspace import Origin, Outside, Subspace

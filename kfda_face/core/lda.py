@@ -6,7 +6,7 @@ then those of the feature space, shrunk along the directions in which one person
 
 import numpy as np
 
-from kfda_face.arrays import Floats, Indices
+from kfda_face.base.arrays import Floats, Indices
 from kfda_face.core.kernels import KernelTable
 from kfda_face.core.kpca import Components, centre
 from kfda_face.core.linalg import class_sums, leading_eigenpairs, solve_positive

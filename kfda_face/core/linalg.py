@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from kfda_face.arrays import Floats, Indices
-from kfda_face.errors import SettingError
+from kfda_face.base.arrays import Floats, Indices
+from kfda_face.base.errors import SettingError
 
 SMALL = 700
 """Up to this order, importing scipy.linalg takes longer than its in-place routines save."""
@@ -67,7 +67,10 @@ def solve_positive(matrix: Floats, right: Floats, *, factor: bool) -> tuple[Floa
 
 
 def _invert_lower(lower: Floats) -> Floats:
-    """Invert [A 0; B C] in place as [A^-1 0; -C^-1 B A^-1, C^-1]: numpy has no such routine."""
+    """Invert [A 0; B C] in place as [A^-1 0; -C^-1 B A^-1, C^-1].
+
+    numpy's general inverse takes four times as long, which would double a small fit.
+    """
     half = len(lower) // 2
     if half < 16:
         lower[:] = np.linalg.inv(lower)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kfda_face.arrays import Indices, evenly_spaced
+from kfda_face.base.arrays import Indices, evenly_spaced
 from kfda_face.core.kernels import KernelTable
 from kfda_face.core.kpca import Components, column_components, exact_components, nystrom_components
 from kfda_face.core.lda import fisher_axes, kpca_lda, lda

@@ -1,4 +1,4 @@
-"""The one training recipe and the one scoring path."""
+"""The one way to fit and the one way to score."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from kfda_face.arrays import Floats, Indices, Vectors, blocks, evenly_spaced, likeness, widen
-from kfda_face.core.gallery import Classifier, Gallery, neighbours, rbf_network
+from kfda_face.base.arrays import Floats, Indices, Vectors, blocks, evenly_spaced, likeness, widen
+from kfda_face.core.classifiers import Classifier, Templates, neighbours, rbf_network
 from kfda_face.core.kernels import BLOCK, Kernel, KernelTable
 from kfda_face.core.kpca import Components
 from kfda_face.core.methods import Method
@@ -20,14 +20,14 @@ CROWD = 500
 
 
 @dataclass(frozen=True)
-class Recipe:
-    """Everything that decides the scores, given the vectors."""
+class Chain:
+    """Kernel, subspace method and classifier: all that decides the scores, given the vectors."""
 
     kernel: Kernel
     method: Method
     classifier: Classifier
 
-    def sized(self, count: int, people: int, exact_limit: int, landmarks: int) -> "Recipe":
+    def sized(self, count: int, people: int, exact_limit: int, landmarks: int) -> "Chain":
         """Settle what depends on the gallery's size, so that all its folds are treated alike."""
         method = replace(
             self.method,
@@ -57,14 +57,14 @@ class Recipe:
 
 @dataclass(frozen=True, eq=False)
 class Recogniser:
-    """A subspace and a gallery, fitted to some rows of a kernel table."""
+    """A subspace and its templates, fitted to some rows of a kernel table."""
 
     table: KernelTable
     rows: Indices
     labels: Indices  # Of `rows`, from 0 to people - 1.
     classifier: Classifier
     subspace: Subspace
-    gallery: Gallery
+    templates: Templates
 
     @property
     def has_axes(self) -> bool:
@@ -114,7 +114,7 @@ class Recogniser:
     def _compare(self, values: Floats, diagonal: Floats) -> Floats:
         z = self.subspace.embed(values)
         outside = self.subspace.remainder(values, diagonal, z)
-        return self.gallery.scores(self.classifier, z, outside, self.subspace.split)
+        return self.templates.scores(self.classifier, z, outside, self.subspace.split)
 
     def _in_blocks(self, count: int, score: Callable[[slice], Floats]) -> Floats:
         # Rounding to float32 also hides the last bits, which vary with the BLAS thread count.
@@ -125,19 +125,19 @@ class Recogniser:
 
 
 def fit(
-    recipe: Recipe,
+    chain: Chain,
     table: KernelTable,
     rows: Indices,
     labels: Indices,
     components: Components | None = None,
 ) -> Recogniser:
     """Fit to the table's `rows`. Pass their `components` to reuse a decomposition."""
-    method, kind = recipe.method, recipe.classifier.kind
+    method, kind = chain.method, chain.classifier.kind
     subspace = method.finish(components) if components else method.fit(table, rows, labels)
     if kind == "nearest-mean":
-        gallery = Gallery(subspace.means, np.arange(len(subspace.means)))
+        templates = Templates(subspace.means, np.arange(len(subspace.means)))
     else:
         values = (table.values(rows[p], subspace.origin.basis) for p in blocks(len(rows), BLOCK))
         z = np.concatenate([subspace.embed(part) for part in values])
-        gallery = rbf_network(z, labels) if kind == "rbf-network" else neighbours(z, labels)
-    return Recogniser(table, rows, labels, recipe.classifier, subspace, gallery)
+        templates = rbf_network(z, labels) if kind == "rbf-network" else neighbours(z, labels)
+    return Recogniser(table, rows, labels, chain.classifier, subspace, templates)

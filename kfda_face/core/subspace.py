@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kfda_face.arrays import Floats, Indices, squared_lengths
+from kfda_face.base.arrays import Floats, Indices, squared_lengths
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kfda_face.arrays import Floats, Mask, Vectors, evenly_spaced, likeness
+from kfda_face.base.arrays import Floats, Mask, Vectors, evenly_spaced, likeness
 from kfda_face.core.recogniser import Recogniser
 
 SMALL_GALLERY = 15

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kfda_face.arrays import Indices, Mask
-from kfda_face.core.calibration import turns
-from kfda_face.errors import DataError, SettingError, suggest
+from kfda_face.base.arrays import Indices, Mask, turns
+from kfda_face.base.errors import DataError, SettingError, suggest
 from kfda_face.evaluation.samples import Samples
 
 DEFAULT_PROTOCOL = "random:half"
@@ -107,7 +106,7 @@ def folds(samples: Samples, among: Indices, count: int, seed: int, repeat: int =
 def light_subsets(samples: Samples) -> Indices:
     """Return each Extended Yale B image's subset, 1 to 5, by arccos(cos azimuth cos elevation)."""
     angles = []
-    for name in samples.listing.short_names:
+    for name in samples.dataset.short_names:
         if not (light := re.search(r"A([+-]\d{3})E([+-]\d{2})", name)):
             raise DataError(
                 f"The name {name} gives no light direction, as yaleB01_P00A-070E+45.pgm does.",

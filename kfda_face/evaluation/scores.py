@@ -1,11 +1,15 @@
 """Every probe's scores, computed once, and the metrics that read them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from kfda_face.arrays import Floats, Indices, Mask, evenly_spaced
+from kfda_face.base.arrays import Floats, Indices, Mask, evenly_spaced
+from kfda_face.evaluation.folds import Fold, Outcome
+from kfda_face.evaluation.protocols import Split
+from kfda_face.evaluation.samples import Samples
 
 MOST_IMPOSTORS = 500_000
 
@@ -21,6 +25,32 @@ class Scores:
     stranger: Mask
     accepted: Mask  # By the threshold, where one was set.
     matrix: Floats  # (rows, people); -inf for people not enrolled and for probes without a face.
+
+    @classmethod
+    def of(
+        cls,
+        samples: Samples,
+        splits: Sequence[Split],
+        folds: Sequence[Fold],
+        outcomes: Sequence[Outcome],
+    ) -> "Scores":
+        """Gather the outcomes of all splits."""
+        sizes = [len(split.probes) for split in splits]
+        matrix = np.full((sum(sizes), len(samples.people)), -np.inf, np.float32)
+        accepted = np.zeros(len(matrix), bool)
+        for outcome, fold, start in zip(outcomes, folds, np.cumsum([0, *sizes[:-1]]), strict=True):
+            rows = start + np.flatnonzero(fold.scored)
+            matrix[rows[:, None], outcome.people], accepted[rows] = outcome.scores, outcome.accepted
+        sample = np.concatenate([split.probes for split in splits])
+        return cls(
+            split=np.repeat(np.arange(len(sizes)), sizes),
+            round=np.repeat([split.round for split in splits], sizes),
+            sample=sample,
+            label=samples.labels[sample],
+            stranger=np.concatenate([fold.stranger for fold in folds]),
+            accepted=accepted,
+            matrix=matrix,
+        )
 
     @cached_property
     def best(self) -> Floats:

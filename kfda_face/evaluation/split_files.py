@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from kfda_face.arrays import Indices
-from kfda_face.errors import DataError
+from kfda_face.base.arrays import Indices
+from kfda_face.base.errors import DataError
+from kfda_face.base.text import read_text
 from kfda_face.evaluation.protocols import Split
 from kfda_face.evaluation.samples import Samples
-from kfda_face.faces.datasets import read_mat
-from kfda_face.faces.folders import natural_key
-from kfda_face.text import read_text
+from kfda_face.media.matlab import read_mat
+from kfda_face.media.walking import natural_key
 
 LARGEST_FILE = 2_000_000_000
 _REMEDY = "Give a report's folder, or a folder of .mat files with trainIdx and testIdx."
@@ -26,7 +26,7 @@ def splits_to_json(samples: Samples, splits: Sequence[Split]) -> str:
         {"round": split.round, "train": split.train.tolist(), "test": split.probes.tolist()}
         for split in splits
     ]
-    saved = {"data_hash": samples.fingerprint, "files": samples.listing.short_names}
+    saved = {"data_hash": samples.fingerprint, "files": samples.dataset.short_names}
     return json.dumps(saved | {"splits": listed})
 
 
@@ -59,7 +59,7 @@ def _from_matrix(path: Path, number: int, samples: Samples) -> Split:
 def _from_json(path: Path, samples: Samples) -> tuple[str, list[Split]]:
     """Return the saved hash and splits; no splits if they are of other files."""
     positions = defaultdict(list)
-    for index, name in reversed(list(enumerate(samples.listing.short_names))):
+    for index, name in reversed(list(enumerate(samples.dataset.short_names))):
         positions[name].append(index)
     try:
         saved = json.loads(read_text(path, LARGEST_FILE, DataError))

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kfda_face.arrays import Mask
+from kfda_face.base.arrays import Mask
 from kfda_face.core.calibration import held_out_scores
 from kfda_face.core.kernels import KernelTable
-from kfda_face.core.recogniser import Recipe
-from kfda_face.evaluation.experiment import Fold
+from kfda_face.core.recogniser import Chain
+from kfda_face.evaluation.folds import Fold
 from kfda_face.evaluation.scores import Scores
 
 GROUPS = 10
@@ -41,7 +41,7 @@ def mislabelled(scores: Scores, scale: Scale) -> Mask:
     return beaten & np.isfinite(scores.genuine) & (scores.best_rival > scale.at(RIVAL_SCORE))
 
 
-def twins(recipe: Recipe, table: KernelTable, whole: Fold, scale: Scale) -> list[tuple[int, int]]:
+def twins(chain: Chain, table: KernelTable, whole: Fold, scale: Scale) -> list[tuple[int, int]]:
     """Return the pairs of people each of whom, when left out, is mostly taken for the other.
 
     One direction is not enough: a single misfiled photo causes that.
@@ -55,16 +55,16 @@ def twins(recipe: Recipe, table: KernelTable, whole: Fold, scale: Scale) -> list
         pair
         for way in ways
         for group in np.unique(way)
-        for pair in _taken_for(recipe, table, whole, way == group, scale.at(TWIN_SCORE))
+        for pair in _taken_for(chain, table, whole, way == group, scale.at(TWIN_SCORE))
     }
     return sorted((a, b) for a, b in taken if a < b and (b, a) in taken)
 
 
 def _taken_for(
-    recipe: Recipe, table: KernelTable, whole: Fold, out: Mask, least: float
+    chain: Chain, table: KernelTable, whole: Fold, out: Mask, least: float
 ) -> Iterator[tuple[int, int]]:
     rows, labels = whole.rows, whole.labels
-    _, people, scores = held_out_scores(recipe, table, rows[~out], labels[~out], rows[out])
+    _, people, scores = held_out_scores(chain, table, rows[~out], labels[~out], rows[out])
     for person in set(labels[out].tolist()):
         typical = np.median(scores[labels[out] == person], axis=0)
         yield from ((person, int(other)) for other in people[typical >= least])

@@ -1,23 +1,23 @@
 """Search kernel, degree, components and ridge by nested cross-validation."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
-from itertools import groupby, product
+from itertools import product
 from typing import Any
 
 import numpy as np
 
-from kfda_face.arrays import Floats
-from kfda_face.config import Settings
-from kfda_face.errors import DataError, SettingError
+from kfda_face.base.errors import DataError, SettingError
+from kfda_face.base.workers import Workers
 from kfda_face.evaluation import protocols
-from kfda_face.evaluation.experiment import Experiment, count_right
-from kfda_face.evaluation.samples import read_samples
-from kfda_face.faces.listing import Skipped
-from kfda_face.faces.paths import PathLike
-from kfda_face.presets import DEFAULT, Config, load_settings
-from kfda_face.workers import Workers
+from kfda_face.evaluation.described import Described
+from kfda_face.evaluation.folds import count_right, run_folds
+from kfda_face.gallery.choosing import choose
+from kfda_face.gallery.memory import check_dataset_fits
+from kfda_face.media.labelled import Labelled, name_of, open_dataset
+from kfda_face.media.walking import Skipped
+from kfda_face.settings.presets import DEFAULT, Config, Request
+from kfda_face.settings.schema import Settings
 
 INNER_FOLDS = 3
 KERNELS = (("polynomial", 2), ("polynomial", 3), ("linear", None), ("gaussian", None))
@@ -40,7 +40,7 @@ class Tuning:
 
 
 def tune(
-    faces: PathLike,
+    faces: Labelled,
     *,
     config: Config = DEFAULT,
     folds: int = 5,
@@ -48,14 +48,31 @@ def tune(
     workers: Workers | None = None,
     **overrides: Any,
 ) -> Tuning:
-    """Search around `config`. Settings given in `overrides` stay as they are."""
+    """Search kernel, degree, components and ridge by nested cross-validation.
+
+    Args:
+        faces: A data set, as `train` takes it.
+        config: The settings to start from, which win ties.
+        folds: How many outer folds measure the search.
+        seed: The seed of the folds.
+        workers: Where the work runs; by default on every core.
+        **overrides: Settings to hold fixed.
+
+    Returns:
+        The `.settings` chosen, which `train` and `evaluate` take as `config`, and the `.accuracy`
+        of choosing that way on photos that the search has not seen.
+    """
     if folds < 2 or seed < 0:
         raise SettingError(
             "'folds' or 'seed' is out of range.", "Give 2 folds or more, and a seed of 0 or more."
         )
-    start, workers = load_settings(config, **overrides), workers or Workers()
+    request, workers = Request.of(config, overrides), workers or Workers()
+    dataset = open_dataset(faces, request.exclude)
+    (choice,) = choose([request], dataset)
     # Any number of components has the memory check allow for an eigendecomposition.
-    samples, scans = read_samples(faces, replace(start, components=1), workers)
+    check_dataset_fits(dataset, replace(choice.settings, components=1))
+    described = Described.of(name_of(faces), dataset, choice, workers)
+    samples = described.samples
     outer = protocols.folds(samples, samples.by_name(), folds, seed)
     inner = [protocols.folds(samples, split.train, INNER_FOLDS, seed) for split in outer]
     if len(samples.people) < 2 or not outer or not all(inner):
@@ -63,11 +80,12 @@ def tune(
             f"{samples.name} has too few photos to tune on and also to test.",
             "Give at least three photos each of two people.",
         )
-    candidates = list(_candidates(start, overrides, len(outer[0].train)))
+    candidates = list(_candidates(choice.settings, overrides, len(outer[0].train)))
 
     splits = [*outer, *(split for nested in inner for split in nested)]
-    experiment = Experiment(samples, scans, start, splits)
-    right = _count_right(experiment, candidates, workers)
+    vectors, prepared = described.vectors, [described.fold(split) for split in splits]
+    counts = run_folds(vectors, prepared, candidates, count_right, workers, ranks_only=True)
+    right = np.transpose(list(counts))
     outside, inside = np.split(right, [len(outer)])
     accuracy = outside / np.array([len(split.probes) for split in outer])[:, None]
     # Each outer fold is scored with the choice that its own training photos made.
@@ -80,8 +98,8 @@ def tune(
         untuned_accuracy=float(accuracy[:, 0].mean()),
         candidates=len(candidates),
         folds=len(outer),
-        skipped=samples.listing.skipped + experiment.failures,
-        notes=samples.listing.notes,
+        skipped=samples.dataset.skipped + described.failures,
+        notes=samples.dataset.notes,
     )
 
 
@@ -97,17 +115,3 @@ def _candidates(start: Settings, fixed: dict[str, Any], count: int) -> Iterator[
         if (candidate := replace(start, **values | fixed)) not in seen:
             seen.add(candidate)
             yield candidate
-
-
-def _count_right(
-    experiment: Experiment, candidates: Sequence[Settings], workers: Workers
-) -> Floats:
-    """Return (splits, candidates) counts, with one decomposition for each split and kernel."""
-    prepared = [experiment.fold(split) for split in experiment.splits]
-    size = max(len(fold.rows) for fold in prepared), len(experiment.samples.people)
-    counts = []
-    for _, group in groupby((c.recipe(*size) for c in candidates), lambda recipe: recipe.kernel):
-        recipes = list(group)
-        table = replace(experiment.new_table(recipes[0]), dtype=np.float64).filled()
-        counts.append(list(workers.map(partial(count_right, table, recipes), prepared, "fold")))
-    return np.hstack(counts).astype(float)

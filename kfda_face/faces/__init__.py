@@ -1,1 +1,1 @@
-"""From files to descriptors: listing, reading, finding, aligning and describing faces."""
+"""From pictures to faces: finding them, and describing each as a vector."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kfda_face.arrays import Vectors
+from kfda_face.base.arrays import Vectors
 
 
 def filter_matrix(

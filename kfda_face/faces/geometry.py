@@ -1,63 +1,13 @@
-"""Where a face is in an image, and cutting it out."""
-
-import math
-from typing import NamedTuple
+"""Scaling images, and cutting faces out of them."""
 
 import numpy as np
 from PIL import Image
 
+from kfda_face.faces.face import Pose
+
 SMALLEST_FACE = 48
 SMALLEST_FACE_SHARE = 0.04
 """Faces narrower than that many pixels, or this share of the long side, are not looked for."""
-
-
-class Box(NamedTuple):
-    """A rectangle in the upright photo's own pixels."""
-
-    left: int
-    top: int
-    width: int
-    height: int
-
-    def off_centre(self, frame: tuple[int, int]) -> float:
-        """Return the distance between this box's centre and the frame's, in half diagonals."""
-        x, y = 2 * self.left + self.width - frame[0], 2 * self.top + self.height - frame[1]
-        return math.hypot(x, y) / math.hypot(*frame)
-
-
-class Pose(NamedTuple):
-    """A square from the brows to the chin: centre, side, and clockwise turn in radians."""
-
-    x: float
-    y: float
-    size: float
-    angle: float = 0.0
-
-    @classmethod
-    def filling(cls, frame: tuple[int, int], share: float = 0.9) -> "Pose":
-        """Return where a face usually is in a crop, if it takes this share of the short side."""
-        return cls(frame[0] / 2, frame[1] * 0.55, share * min(frame))
-
-    def share_of(self, frame: tuple[int, int]) -> float:
-        """Return the square's area over the frame's."""
-        return self.size**2 / math.prod(frame)
-
-    def moved(self, right: float, down: float, grow: float = 0.0, turn: float = 0.0) -> "Pose":
-        """Shift along the face's own axes by shares of its size, scale by e^grow, and turn."""
-        cos, sin = self.size * math.cos(self.angle), self.size * math.sin(self.angle)
-        x, y = self.x + right * cos - down * sin, self.y + right * sin + down * cos
-        return Pose(x, y, self.size * math.exp(grow), self.angle + turn)
-
-    def box(self, scale: float, frame: tuple[int, int]) -> Box:
-        """Return the upright square, enlarged by `scale` and kept inside the frame."""
-        centre, half = scale * np.array([self.x, self.y]), scale * self.size / 2
-        first = np.clip(np.rint(centre - half), 0, np.subtract(frame, 1))
-        last = np.clip(np.rint(centre + half), first + 1, frame)
-        return Box(*map(int, first), *map(int, last - first))
-
-    def overlaps(self, other: "Pose") -> bool:
-        """Say whether either centre lies in the other's face."""
-        return math.hypot(self.x - other.x, self.y - other.y) < max(self.size, other.size) / 2
 
 
 def smallest_face(frame: tuple[int, int]) -> float:

@@ -1,1 +1,1 @@
-"""Formats records as tables, files and pictures. Computes nothing."""
+"""Turns records into tables, files and pictures. Fits nothing."""

@@ -1,36 +1,33 @@
 """Copies of photos with boxes and names drawn on them."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
-from itertools import count, groupby
+from itertools import count
 from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
-from kfda_face.faces.geometry import Box
-from kfda_face.faces.scanning import Source
-from kfda_face.identification import Match
-from kfda_face.text import printable
+from kfda_face.base.text import printable
+from kfda_face.faces.face import Box
+from kfda_face.gallery.identification import Match
+from kfda_face.media.sources import Source
 
 KNOWN, UNKNOWN = "#12805c", "#b3541e"
 SMALLEST = 400
 """Smaller images are enlarged, so that a name can be read."""
 
 
-def annotating(matches: Iterable[Match], folder: str | os.PathLike[str]) -> Iterator[Match]:
-    """Pass the records on, and write a copy of each photo that could be read."""
+def annotate_copy(faces: Sequence[Match], folder: str | os.PathLike[str]) -> None:
+    """Write a copy of one photo, given its records, unless it could not be read."""
     Path(folder).mkdir(parents=True, exist_ok=True)
-    for file, group in groupby(matches, lambda match: match.file):
-        faces = list(group)
-        if faces[0].status != "error":
-            _save(_drawn(file, faces), Path(folder), Path(file).name)
-        yield from faces
+    if faces[0].status != "error":
+        _save(_drawn(faces[0].file, faces), Path(folder), Path(faces[0].file).name)
 
 
 def _drawn(file: str, faces: Sequence[Match]) -> Image.Image:
-    picture = Source.at(file).read(colour=True)
-    image = picture.image
+    picture = Source.at(file).read()
+    image = picture.colour
     if max(image.size) < SMALLEST:
         factor = -(-SMALLEST // max(image.size))
         image = image.resize((factor * image.width, factor * image.height))

@@ -3,8 +3,7 @@
 import os
 from pathlib import Path
 
-from kfda_face.auditing import Audit
-from kfda_face.evaluation.details import face_image
+from kfda_face.evaluation.auditing import Audit
 from kfda_face.reports.folder import ReportFolder
 from kfda_face.reports.pages import render
 from kfda_face.reports.records import json_array
@@ -23,19 +22,18 @@ HEADINGS = {
 
 def write_contact_sheet(folder: str | os.PathLike[str], audit: Audit) -> Path:
     """Write a page with the faces behind each finding, and return its path."""
-    experiment, groups = audit.experiment, []
-    names = experiment.samples.listing.short_names
+    described, groups = audit.described, []
+    names = described.samples.dataset.short_names
     for kind, heading in HEADINGS.items():
         findings = [finding for finding in audit.findings if finding.kind == kind]
         shown = [finding.rows if n < MOST_PICTURED else [] for n, finding in enumerate(findings)]
         faces = [
-            [(face_image(experiment, r), names[experiment.owners[r]]) for r in rows]
-            for rows in shown
+            [(described.thumbnail(r), names[described.owners[r]]) for r in rows] for rows in shown
         ]
         if findings:
             groups.append((heading, list(zip(findings, faces, strict=True))))
     page = render(
-        "audit.html", dataset=experiment.samples.name, total=len(audit.findings), groups=groups
+        "audit.html", dataset=described.samples.name, total=len(audit.findings), groups=groups
     )
     records = json_array(finding.to_mapping() for finding in audit.findings)
     return ReportFolder(folder, "audit").write(page, {"findings.json": records})

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from kfda_face.errors import KfdaError
+from kfda_face.base.errors import KfdaError
 
 PAGE = "index.html"
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from kfda_face.identification import Match
+from kfda_face.base.text import printable
+from kfda_face.gallery.identification import Match
 from kfda_face.reports.records import json_array, json_line
 from kfda_face.reports.tables import csv_text, table_line, width_of
-from kfda_face.text import printable
 
 FORMATS = ("table", "csv", "json", "jsonl")
 

@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from PIL import Image
 
 from kfda_face import __version__
-from kfda_face.text import count_of, printable
+from kfda_face.base.text import count_of, printable
 
 
 def render(template: str, **values: Any) -> str:

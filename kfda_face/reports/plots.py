@@ -12,10 +12,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 
-from kfda_face.arrays import Floats
-from kfda_face.evaluation.details import Details
+from kfda_face.base.arrays import Floats
+from kfda_face.base.text import printable
 from kfda_face.evaluation.results import Result
-from kfda_face.text import printable
 
 MOST_CONFUSED = 20
 COLOURS = (
@@ -38,7 +37,9 @@ _STYLE: dict[Any, Any] = {
 }
 
 
-def comparison_plots(results: Sequence[Result], details: Sequence[Details]) -> dict[str, str]:
+def comparison_plots(
+    results: Sequence[Result], components: Sequence[tuple[Floats, Floats]]
+) -> dict[str, str]:
     """Draw the curves of one data set, with a line for each config."""
     names = [_label(result.config, 28) for result in results]
     ranks = [result.scores.cmc()[:20] for result in results]
@@ -50,7 +51,6 @@ def comparison_plots(results: Sequence[Result], details: Sequence[Details]) -> d
     cmc = [(np.arange(1.0, len(share) + 1), share) for share in ranks]
     roc = [_thinned(*result.scores.roc()) for result in results]
     found = [_thinned(*result.scores.found_curve()) for result in results]
-    components = [(d.components.astype(float), d.accuracy_by_components) for d in details]
     return {
         "cmc": _curves(cmc, names, "Rank", "Probes within that rank"),
         "roc": _curves(roc, with_eer, "False accepts", "True accepts", rate=True),
@@ -61,7 +61,7 @@ def comparison_plots(results: Sequence[Result], details: Sequence[Details]) -> d
 
 def confusion_plot(result: Result) -> str:
     """Draw how often each person is taken for another; of many people, the most confused."""
-    people, confusions = result.experiment.samples.people, result.scores.confusions()
+    people, confusions = result.samples.people, result.scores.confusions()
     shown = list(range(len(people)))
     if len(people) > MOST_CONFUSED:
         involved = dict.fromkeys([*(label for pair in confusions for label in pair[:2]), *shown])
@@ -95,10 +95,10 @@ def confusion_plot(result: Result) -> str:
     return svg.getvalue()
 
 
-def axes_plot(result: Result, details: Details) -> str:
+def axes_plot(result: Result) -> str:
     """Draw photos on the first two axes. The ten people furthest out get a colour."""
-    points = np.pad(details.points, ((0, 0), (0, 2 - details.points.shape[1])))
-    labels, people = details.point_labels, result.experiment.samples.people
+    points, labels = result.points or (np.empty((0, 0)), np.empty(0, np.intp))
+    points, people = np.pad(points, ((0, 0), (0, 2 - points.shape[1]))), result.samples.people
     reach = {j: -np.linalg.norm(points[labels == j].mean(axis=0)) for j in set(labels.tolist())}
     coloured = sorted(sorted(reach, key=lambda j: float(reach[j]))[: len(COLOURS)])
     with _drawing(4.4) as (axes, svg):

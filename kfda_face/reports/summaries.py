@@ -6,12 +6,11 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from kfda_face.faces.listing import Skipped
-from kfda_face.model import Model
-from kfda_face.model_file import FORMAT_VERSION
+from kfda_face.base.text import count_of
+from kfda_face.gallery.model import Model
+from kfda_face.gallery.storage import DEFAULT_MODEL
+from kfda_face.media.walking import Skipped
 from kfda_face.reports.tables import percent
-from kfda_face.storage import DEFAULT_MODEL
-from kfda_face.text import count_of
 
 POOR = 0.8
 """Finding fewer enrolled people than this is worth advice."""
@@ -53,7 +52,7 @@ def advice(model: Model, faces: str, path: str) -> list[str]:
     found = model.estimates.found
     if found is not None and found >= POOR:
         return []
-    if model.framing.kind == "crops" or model.settings.describer.learned:
+    if model.framing.kind == "crops" or model.settings.describer.traits.weights:
         audit = shlex.join(["kfda", "audit", faces])
         return (
             [] if found is None else [f"That is poor. Add photos, and look for mistakes: {audit}"]
@@ -78,7 +77,7 @@ def skipped_summary(skipped: Sequence[Skipped]) -> list[str]:
 def info_record(model: Model, *, photos: bool) -> dict[str, Any]:
     """Return what `info --format json` prints."""
     record = {
-        "format_version": FORMAT_VERSION,
+        "format_version": model.format_version,
         "people": model.photo_counts,
         "framing": model.framing.kind,
         "landmarks": model.landmarks,

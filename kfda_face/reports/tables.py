@@ -3,7 +3,7 @@
 import io
 from collections.abc import Iterable, Sequence
 
-from kfda_face.text import printable
+from kfda_face.base.text import printable
 
 Row = Sequence[object]
 

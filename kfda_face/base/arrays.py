@@ -1,0 +1,83 @@
+"""The kinds of array that the package passes around, and the steps that all its parts need."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Indices: TypeAlias = NDArray[np.intp]
+Mask: TypeAlias = NDArray[np.bool_]
+Precision: TypeAlias = type[np.floating[Any]]
+Vectors: TypeAlias = NDArray[Any]
+"""Descriptors, one a row: floats, or int8 multiples of `BYTE_STEP`."""
+
+BYTE_STEP = 2.0**-11
+"""What 1 stands for in an int8 descriptor.
+
+Such descriptors have unit length, so every partial sum of an inner product is a whole number
+below 2^24, which float32 holds exactly. Kernel values then depend neither on the BLAS build
+nor on what else is in the batch, and a model is a quarter of the size.
+"""
+
+
+def widen(vectors: Vectors) -> Floats:
+    """Return descriptors as the narrowest floats in which their inner products are safe."""
+    if vectors.dtype == np.int8:
+        return np.multiply(vectors, BYTE_STEP, dtype=np.float32)
+    return np.asarray(vectors, np.float64)
+
+
+def squared_lengths(rows: Floats) -> Floats:
+    """Return |x|^2 for each row x of an (n, d) array."""
+    return np.asarray(np.einsum("ij,ij->i", rows, rows))
+
+
+def blocks(count: int, size: int) -> list[slice]:
+    """Cut range(count) into slices of at most `size`."""
+    return [slice(start, start + size) for start in range(0, count, size)]
+
+
+def evenly_spaced(count: int, most: int) -> Indices:
+    """Pick at most `most` of range(count), without randomness."""
+    kept = min(count, most)
+    return np.arange(kept) * count // max(kept, 1)
+
+
+def likeness(probes: Vectors, photos: Vectors, mirror: bool) -> Floats:
+    """Return Pearson's r between descriptors: (p, d), (n, d) -> (p, n).
+
+    With `mirror`, the descriptors are folded (see `core.kernels.Kernel`), and each photo counts
+    as itself or as its mirror image, whichever is more alike.
+    """
+    even = probes.shape[1] // 2 if mirror else probes.shape[1]
+    x, y = widen(probes), widen(photos)
+    # Centring after the products keeps those of int8 descriptors exact.
+    sums = [rows[:, :even].sum(axis=1).astype(float) / even**0.5 for rows in (x, y)]
+    spreads = [np.abs(squared_lengths(rows) - s**2) for rows, s in zip((x, y), sums, strict=True)]
+    products = x[:, :even] @ y[:, :even].T - np.outer(*sums) + np.abs(x[:, even:] @ y[:, even:].T)
+    return np.asarray(products / (np.sqrt(np.outer(*spreads)) + 1e-12))
+
+
+def numbered(keys: Iterable[Hashable]) -> Indices:
+    """Replace keys by numbers from 0, in the order in which they first appear."""
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.intp)
+
+
+def repeated(keys: Iterable[Hashable]) -> list[list[int]]:
+    """Return the positions of each key that appears more than once."""
+    positions = defaultdict(list)
+    for position, key in enumerate(keys):
+        positions[key].append(position)
+    return [group for group in positions.values() if len(group) > 1]
+
+
+def turns(labels: Indices) -> Indices:
+    """Return each item's position among those with its label."""
+    order = np.argsort(labels, kind="stable")
+    positions = np.empty_like(order)
+    positions[order] = np.arange(len(order)) - np.searchsorted(labels[order], labels[order])
+    return positions

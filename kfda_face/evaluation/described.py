@@ -1,0 +1,96 @@
+"""A data set as one descriptor sees it, and its splits as rows of vectors."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from PIL import Image
+
+from kfda_face.base.arrays import Indices, Vectors
+from kfda_face.base.errors import DataError
+from kfda_face.base.workers import Workers
+from kfda_face.evaluation.folds import Fold
+from kfda_face.evaluation.protocols import Split
+from kfda_face.evaluation.samples import Samples
+from kfda_face.faces.face import Scan
+from kfda_face.faces.thumbnails import thumbnail
+from kfda_face.gallery.choosing import Choice
+from kfda_face.gallery.model import Setup
+from kfda_face.gallery.owners import choose_faces, dominant, reason_unused
+from kfda_face.gallery.training import describe_dataset
+from kfda_face.media.dataset import Dataset
+from kfda_face.media.walking import Skipped
+
+
+@dataclass(frozen=True, eq=False)
+class Described:
+    """Every face in every image of a data set."""
+
+    samples: Samples
+    scans: Sequence[Scan]
+    setup: Setup
+
+    @classmethod
+    def of(cls, name: str, dataset: Dataset, choice: Choice, workers: Workers) -> "Described":
+        """Read and describe a data set."""
+        setup, scans = describe_dataset(dataset, choice, workers)
+        return cls(Samples.of(name, dataset, scans), scans, setup)
+
+    @cached_property
+    def vectors(self) -> Vectors:
+        """One row for each face."""
+        faces = [face.vector for scan in self.scans for face in scan.faces]
+        if not faces:
+            scan = self.scans[0]
+            problem = f"No image in {self.samples.name} can be used."
+            raise DataError(problem, f"{scan.file}: {reason_unused(scan)}")
+        return np.array(faces)
+
+    @cached_property
+    def owners(self) -> Indices:
+        """The sample that each of `vectors` is from."""
+        return np.repeat(np.arange(len(self.scans)), [len(scan.faces) for scan in self.scans])
+
+    @cached_property
+    def probe_rows(self) -> Indices:
+        """The face nearest each image's centre, or -1. Labels play no part in this."""
+        return self._rows([scan.central if scan.faces else None for scan in self.scans])
+
+    @property
+    def failures(self) -> list[Skipped]:
+        """Images that gave no face. As probes they count as errors."""
+        return [Skipped(scan.file, reason_unused(scan)) for scan in self.scans if not scan.faces]
+
+    def fold(self, split: Split) -> Fold:
+        """Pick each training photo's face, looking at training photos only."""
+        labels, rows = self.samples.labels, self.probe_rows[split.train]
+        if self._has_doubts:
+            scans = [self.scans[index] for index in split.train]
+            people = [self.samples.dataset.people[index] for index in split.train]
+            rows = self._rows(choose_faces(scans, people, self.setup.settings), split.train)
+        train, scored = split.train[rows >= 0], self.probe_rows[split.probes] >= 0
+        if not len(train):
+            problem = f"A split of {self.samples.name} has no usable training photo."
+            raise DataError(problem, "Train on more photos of each person.")
+        probes = split.probes[scored]
+        return Fold(
+            *(rows[rows >= 0], labels[train], self.samples.images[train]),
+            *(self.probe_rows[probes], labels[probes], scored),
+            stranger=~np.isin(labels[split.probes], labels[split.train]),
+        )
+
+    def thumbnail(self, row: int) -> Image.Image | None:
+        """Return a small picture of the face behind one of `vectors`."""
+        sample = int(self.owners[row])
+        face = self.scans[sample].faces[row - np.searchsorted(self.owners, sample)]
+        return thumbnail(self.samples.dataset.sources[sample], face.box)
+
+    @cached_property
+    def _has_doubts(self) -> bool:
+        return any(scan.faces and dominant(scan) is None for scan in self.scans)
+
+    def _rows(self, faces: Sequence[int | None], samples: Indices | None = None) -> Indices:
+        first = np.searchsorted(self.owners, np.arange(len(faces)) if samples is None else samples)
+        offsets = np.array([-1 if face is None else face for face in faces], np.intp)
+        return np.where(offsets < 0, -1, first + offsets)

@@ -1,0 +1,49 @@
+"""Descriptors: a picture and its detections in; vectors out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from kfda_face.base.arrays import Vectors
+from kfda_face.faces.detectors import Detector
+from kfda_face.faces.face import Detection
+from kfda_face.faces.weights import Weights
+from kfda_face.media.pictures import Picture
+
+
+class Strangers(NamedTuple):
+    """What is known in advance of a descriptor's impostor scores; see `core.threshold.Prior`."""
+
+    junk: float
+    stranger: float
+    slope: float
+    cosine: float | None = None
+
+
+@dataclass(frozen=True)
+class Traits:
+    """What a descriptor declares, so that no other code needs to know it by name."""
+
+    id: str  # Stored in models; changes whenever the vectors do.
+    length: int | None  # None for as many numbers as the image has pixels.
+    spread: float  # Roughly |x - y|^2 between two people. Being fixed, it cannot leak.
+    strangers: Strangers
+    detector: Detector | None  # None if it never looks for faces.
+    item_bytes: int = 4
+    mirror: bool = False  # Whether vectors are folded, as `core.kernels.Kernel` explains.
+    weights: tuple[Weights, ...] = ()
+    extra: str | None = None  # An optional module, and the extra of that name that installs it.
+
+
+class Descriptor(Protocol):
+    """Turns detected faces into vectors that can be compared across photos and releases.
+
+    A descriptor is a frozen dataclass, whose fields are the settings that it obeys.
+    """
+
+    @property
+    def traits(self) -> Traits:
+        """What it needs and what it gives."""
+
+    def describe(self, picture: Picture, detections: Sequence[Detection]) -> Vectors:
+        """Return one row for each detection: (faces, length)."""

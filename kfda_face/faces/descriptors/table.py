@@ -1,0 +1,41 @@
+"""The descriptors by name. Adding one takes a file in this folder and a line here."""
+
+from dataclasses import fields
+from importlib.util import find_spec
+from typing import Any
+
+from kfda_face.base.errors import SettingError
+from kfda_face.faces.descriptors import Descriptor
+from kfda_face.faces.descriptors.dlib_resnet import DlibResnet
+from kfda_face.faces.descriptors.gabor import Gabor
+from kfda_face.faces.descriptors.pixels import Pixels, Raw
+from kfda_face.faces.weights import Weights
+
+DESCRIPTORS: dict[str, Any] = {
+    "gabor": Gabor,
+    "pixels": Pixels,
+    "raw": Raw,
+    "dlib": DlibResnet,
+}
+
+
+def settings_of(name: str) -> list[str]:
+    """Return the names of the settings that a descriptor obeys."""
+    return [field.name for field in fields(DESCRIPTORS[name])]
+
+
+def weights_of(descriptor: Descriptor) -> tuple[Weights, ...]:
+    """Return the files that a descriptor and its detector need."""
+    traits = descriptor.traits
+    return (*(traits.detector.weights if traits.detector else ()), *traits.weights)
+
+
+def make_ready(descriptor: Descriptor) -> None:
+    """Raise an error that says what to run, unless its library and weights are there."""
+    if (extra := descriptor.traits.extra) and find_spec(extra) is None:
+        raise SettingError(
+            f"These settings need {extra}, which is not installed.",
+            f'In the project\'s folder, run: pip install ".[{extra}]"',
+        )
+    for weights in weights_of(descriptor):
+        weights.locate()

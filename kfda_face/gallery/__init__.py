@@ -1,0 +1,1 @@
+"""The enrolled people: their model, its file, and training, enrolling and identifying."""

@@ -1,0 +1,146 @@
+"""A trained model: the enrolled faces, and everything fitted to them. It knows no files."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from kfda_face.base.arrays import Floats, Indices, Mask, Vectors, numbered
+from kfda_face.base.errors import DataError, suggest
+from kfda_face.base.text import person_name, printable
+from kfda_face.core.calibration import Estimates, calibrate
+from kfda_face.core.kernels import KernelTable
+from kfda_face.core.recogniser import Chain, Recogniser, fit
+from kfda_face.core.threshold import Threshold
+from kfda_face.faces.descriptors.table import make_ready
+from kfda_face.faces.framing import Framing
+from kfda_face.faces.scanning import Scanner, average_of
+from kfda_face.gallery.migrations import FORMAT_VERSION
+from kfda_face.gallery.priors import prior_of
+from kfda_face.settings.schema import Settings, check, refuse_idle
+
+
+class Photo(NamedTuple):
+    """One enrolled image."""
+
+    person: str
+    digest: str  # Of its pixels.
+    source: str  # Its file name.
+    enrolled: bool = False  # Added by `enroll`, so perhaps in no training folder.
+
+
+Entry: TypeAlias = tuple[Photo, Vectors]
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What is settled when a model is started, and kept as people come and go."""
+
+    settings: Settings
+    framing: Framing
+    config: str | None  # The name of the preset or file, where it is known.
+    colour_digests: bool = False  # Whether some digests are of colour pixels; see `identity`.
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """What a model file holds. Get one from `train` or `load`."""
+
+    setup: Setup
+    photos: tuple[Photo, ...]  # Sorted, so that the order of the files cannot matter.
+    recogniser: Recogniser
+    threshold: Threshold
+    estimates: Estimates
+    format_version: int = FORMAT_VERSION  # Of the file that it was read from.
+
+    @property
+    def settings(self) -> Settings:
+        """The settings that it was trained with."""
+        return self.setup.settings
+
+    @property
+    def framing(self) -> Framing:
+        """Whether it holds crops or faces cut from photos."""
+        return self.setup.framing
+
+    @property
+    def vectors(self) -> Vectors:
+        """One row for each of `photos`."""
+        return self.recogniser.table.vectors
+
+    @cached_property
+    def photo_counts(self) -> dict[str, int]:
+        """How many photos each person has."""
+        return dict(Counter(photo.person for photo in self.photos))
+
+    @cached_property
+    def people(self) -> list[str]:
+        """The names, in the order of the scores."""
+        return list(self.photo_counts)
+
+    @property
+    def landmarks(self) -> int | None:
+        """How many photos span the Nyström approximation. None if the model is exact."""
+        basis = len(self.recogniser.subspace.origin.basis)
+        return basis if basis < len(self.photos) else None
+
+    def scanner(self, find_faces: str | None = None) -> Scanner:
+        """Return the scanner that prepares a probe as the model's own photos were prepared."""
+        if find_faces:
+            check({"find_faces": find_faces})
+            refuse_idle({"find_faces": find_faces}, [self.settings])
+        descriptor = self.settings.describer
+        make_ready(descriptor)
+        average = average_of(self.vectors) if self.framing.crop_size else None
+        return Scanner(descriptor, find_faces or self.settings.find_faces, self.framing, average)
+
+    def judge(self, probes: Vectors) -> tuple[Floats, Mask]:
+        """Return (probes, people) scores, and whether each probe's best match is accepted."""
+        scores = self.recogniser.score(probes)
+        return scores, self.threshold.judge(self.recogniser, probes, scores)
+
+    def spelling(self, name: str) -> str:
+        """Return the model's spelling of a name, or raise an error that offers the nearest."""
+        # An odd name can be given as it is, or as tables spell it out.
+        known = {form: person for person in self.people for form in (printable(person), person)}
+        if person_name(str(name)) not in known:
+            raise DataError(f"Nobody named '{name}' is enrolled.", suggest(str(name), self.people))
+        return known[person_name(str(name))]
+
+    def entries(self) -> list[Entry]:
+        """Return each photo with its vector, as `build_model` takes them."""
+        return list(zip(self.photos, self.vectors, strict=True))
+
+
+def build_model(setup: Setup, entries: Iterable[Entry]) -> Model:
+    """Fit a model to labelled faces. Training, enrolling and forgetting all end here."""
+    unique: dict[tuple[str, str], Entry] = {}
+    for photo, vector in sorted(entries, key=lambda entry: entry[0]):
+        unique.setdefault((photo.person, photo.digest), (photo, vector))
+    photos = tuple(photo for photo, _ in unique.values())
+    labels = numbered(photo.person for photo in photos)
+    chain = setup.settings.chain(len(photos), int(labels.max()) + 1)
+    vectors = np.array([vector for _, vector in unique.values()])
+    table = chain.table(vectors, cached=chain.method.landmarks is None)
+    images = numbered(photo.digest for photo in photos)
+    fitted = fit_open_set(setup.settings, chain, table, np.arange(len(photos)), labels, images)
+    table.release()
+    return Model(setup, photos, *fitted)
+
+
+def fit_open_set(
+    settings: Settings,
+    chain: Chain,
+    table: KernelTable,
+    rows: Indices,
+    labels: Indices,
+    images: Indices,
+) -> tuple[Recogniser, Threshold, Estimates]:
+    """Fit to the table's `rows` and set the threshold, for a model or an open-set split."""
+    recogniser = fit(chain, table, rows, labels)
+    return recogniser, *calibrate(
+        chain, recogniser, images, prior_of(settings), settings.false_accept
+    )

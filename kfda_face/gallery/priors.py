@@ -1,0 +1,16 @@
+"""What is known in advance about strangers, under given settings."""
+
+from dataclasses import replace
+
+from kfda_face.core.threshold import Prior
+from kfda_face.settings.schema import Settings
+
+_SHAPING = ("kernel", "degree", "gamma", "coef0", "method", "components", "ridge")
+_SCORING = ("classifier", "distance", "outside")
+
+
+def prior_of(settings: Settings) -> Prior:
+    """Return the descriptor's prior. Its cosine was measured with the default chain alone."""
+    prior = Prior(*settings.describer.traits.strangers)
+    usual = all(getattr(settings, name) == getattr(Settings, name) for name in _SHAPING + _SCORING)
+    return prior if usual else replace(prior, cosine=None)

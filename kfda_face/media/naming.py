@@ -1,0 +1,31 @@
+"""Who a file in a flat folder shows, going by its name."""
+
+import os
+import re
+
+from kfda_face.base.text import person_name
+from kfda_face.media.pictures import SUFFIXES
+
+_CAMERA = re.compile(
+    r"""(?ix)
+    _?(?:img|mvimg|dsc[nf]?|pxl|gopr|dji|imag|pict|cimg|win|vid|pano|burst|image|photo|picture|pic
+        |scan|frame|snapshot|signal|untitled)(?:[-_\ (]*e?\d.*)?
+    | (?:screen\ ?shot|whatsapp\ image|photo\ on|fb_img|received)(?:[-_\ ].*)?
+    | (?:p[0-9a-c]|sam_|_mg_|\d{3}_)\d{4,}.*
+    | \d+ | \d{8}.* | \d{4}-\d\d-\d\d.* | [0-9a-f]{8}-[0-9a-f-]{27}.*
+    """
+)
+_CONDITION = re.compile(r"(?<=\d)\.[^\W\d].*")  # subject01.happy
+_COPY = re.compile(r"(?i)^copy of |(?: ?\(\d+\)|[-_ ]+copy(?: \d+)?)+$")  # alice (2)
+_COUNTER = re.compile(r"(?:[-_ ]\d{4}-?\d\d-?\d\d)?[-_ .]+\d+$|[-_ ]\d{4}-\d\d-\d\d$")  # s01_02
+
+
+def name_in(file_name: str) -> str | None:
+    """Return "Jane_Doe" for Jane_Doe_0001.jpg, and None for a camera's IMG_0001.jpg."""
+    stem, suffix = os.path.splitext(file_name)
+    if suffix.lower() in SUFFIXES:
+        stem = _CONDITION.sub("", stem)
+    stem = _COPY.sub("", stem)
+    if _CAMERA.fullmatch(stem):
+        return None
+    return person_name(_COUNTER.sub("", stem)) or None

@@ -1,0 +1,109 @@
+"""Read settings from a preset, a TOML file and keywords."""
+
+import os
+import tomllib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from kfda_face.base.errors import SettingError, suggest
+from kfda_face.base.text import read_text
+from kfda_face.media.sources import path_of
+from kfda_face.settings.schema import Settings, check, refuse_idle
+
+Config: TypeAlias = str | os.PathLike[str] | Settings
+"""The name of a preset, the path of a TOML file, or the settings that `tune` returns."""
+
+DEFAULT = "gabor"
+LARGEST_CONFIG = 1_000_000
+
+
+@dataclass(frozen=True)
+class Request:
+    """Settings as a user asked for them: a preset, then a file's values, then flags or keywords."""
+
+    name: str  # The config as it was given.
+    preset: str
+    from_file: Mapping[str, Any]
+    overrides: Mapping[str, Any]
+
+    @classmethod
+    def of(cls, config: Config, overrides: Mapping[str, Any]) -> "Request":
+        """Read and check a config and its overrides."""
+        check(overrides)
+        if isinstance(config, Settings):
+            return cls("settings", DEFAULT, config.to_mapping(), overrides)
+        name, presets = path_of(config, "a preset's name, a TOML file or settings"), preset_files()
+        if name in presets:
+            return cls(name, name, {}, overrides)
+        if not os.path.isfile(name):
+            raise SettingError(
+                f"'{name}' is neither a preset nor a file.", suggest(name, [*presets])
+            )
+        parent, values = _read(Path(name))
+        return cls(name, parent or DEFAULT, values, overrides)
+
+    @property
+    def exclude(self) -> tuple[str, ...]:
+        """The patterns to leave out, which are needed before anything else is settled."""
+        return tuple({**self.from_file, **self.overrides}.get("exclude", Settings.exclude))
+
+    def settings(self) -> Settings:
+        """Resolve the request. Overrides may serve several, so callers check that those act."""
+        settings = Settings.from_mapping(
+            {**_preset(self.preset), **self.from_file, **self.overrides}
+        )
+        with _blaming(self.name):  # A flag may make a file's line idle, but the file must not.
+            alone = Settings.from_mapping({**_preset(self.preset), **self.from_file})
+            refuse_idle(self.from_file, [alone, settings])
+        return settings
+
+
+def load_settings(config: Config = DEFAULT, **overrides: Any) -> Settings:
+    """Resolve the defaults, then what `config` extends, then `config`, then `overrides`."""
+    settings = Request.of(config, overrides).settings()
+    refuse_idle(overrides, [settings])
+    return settings
+
+
+def preset_files() -> dict[str, Path]:
+    """Return each preset's file by name."""
+    package = Path(__file__).parent.parent
+    # A wheel carries the checkout's configs folder inside the package.
+    folder = package / "configs" if (package / "configs").is_dir() else package.parent / "configs"
+    return {path.stem: path for path in sorted(folder.glob("*.toml"))}
+
+
+def _preset(name: str) -> dict[str, Any]:
+    parent, values = _read(preset_files()[name])
+    return _preset(parent) | values if parent else values
+
+
+def _read(path: Path) -> tuple[str | None, dict[str, Any]]:
+    """Return the preset that a file extends, and its own values."""
+    text = read_text(path, LARGEST_CONFIG, SettingError)
+    try:
+        values = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise SettingError(
+            f"{path} is not valid TOML: {error}.",
+            'Write one setting a line, with straight quotes around words: kernel = "linear"',
+        ) from None
+    parent = str(values.pop("extends")) if "extends" in values else None
+    with _blaming(path):
+        if parent is not None and parent not in (presets := [*preset_files()]):
+            raise SettingError(f"'extends' names no preset: {parent}.", suggest(parent, presets))
+        if tables := [key for key, value in values.items() if isinstance(value, dict)]:
+            raise SettingError(f"Settings have no sections, such as [{tables[0]}].", "Remove it.")
+        check(values)
+    return parent, values
+
+
+@contextmanager
+def _blaming(file: object) -> Iterator[None]:
+    try:
+        yield
+    except SettingError as error:
+        raise SettingError(f"{file}: {error.problem}", error.remedy) from None

@@ -1,0 +1,237 @@
+"""Each method against its textbook formula. Distances are compared, being free of signs."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+
+from kfda_face.base.arrays import likeness, widen
+from kfda_face.base.errors import SettingError
+from kfda_face.core import kernels, linalg
+from kfda_face.core.classifiers import Classifier
+from kfda_face.core.kernels import Kernel, KernelTable
+from kfda_face.core.kpca import nystrom_components
+from kfda_face.core.methods import METHODS, Method
+from kfda_face.core.recogniser import Chain, fit
+from kfda_face.settings.presets import load_settings
+from tests import oracles
+
+LABELS = np.array([2, 0, 1, 3, 0, 1, 2, 3, 0, 1, 2, 0, 1, 0, 3, 2, 0])
+RANDOM = np.random.default_rng(0)
+TRAIN = RANDOM.normal(size=(4, 24))[LABELS] / 4 + RANDOM.normal(size=(17, 24)) / 5
+PROBES = RANDOM.normal(size=(6, 24)) / 3
+ROWS = np.arange(len(TRAIN))
+
+
+def fitted(preset="thesis", train=TRAIN, labels=LABELS, **settings):
+    chain = load_settings(preset, **settings).chain(len(train), labels.max() + 1)
+    return fit(chain, chain.table(train), np.arange(len(train)), labels)
+
+
+def check(recogniser, expected):
+    assert_allclose(recogniser.score(PROBES), expected, rtol=1e-5, atol=1e-6)
+
+
+def two_steps(count=None, ridge=0.01):
+    r = (
+        ridge
+        * np.square(oracles.kernel_pca(oracles.quadratic, TRAIN, PROBES)[0]).sum()
+        / len(TRAIN)
+    )
+    train, probes = oracles.kernel_pca(oracles.quadratic, TRAIN, PROBES, count)
+    return oracles.lda(train, LABELS, probes, r)
+
+
+@pytest.mark.parametrize(
+    ("kernel", "formula"),
+    [
+        (Kernel("polynomial", 3, 0.5, 2), lambda a, b: (0.5 * a @ b + 2) ** 3),
+        (Kernel("linear"), lambda a, b: a @ b),
+        (Kernel("gaussian", gamma=0.3), lambda a, b: np.exp(-0.3 * np.square(a - b).sum())),
+    ],
+)
+@pytest.mark.parametrize("mirror", [False, True])
+def test_kernels_follow_their_formulas(kernel, formula, mirror, monkeypatch):
+    monkeypatch.setattr(kernels, "BLOCK", 5)
+    flip = np.repeat([1, -1 if mirror else 1], 12)
+    expected = oracles.kernel_matrix(
+        lambda a, b: (formula(a, b) + formula(a, flip * b)) / 2, TRAIN, TRAIN
+    )
+    table = KernelTable(Kernel(**vars(kernel) | {"mirror": mirror}), TRAIN)
+    assert_allclose(table.values(ROWS, ROWS[::2]), expected[:, ::2])
+    assert_allclose(table.diagonal, np.diag(expected))
+
+
+@pytest.mark.parametrize("small", [700, 0], ids=["numpy", "lapack"])
+@pytest.mark.parametrize("ridge", [1e-4, 0.01, 10])
+def test_one_cholesky_equals_kernel_pca_then_lda(ridge, small, monkeypatch):
+    monkeypatch.setattr(linalg, "SMALL", small)
+    train, probes = two_steps(ridge=ridge)
+    recogniser = fitted(ridge=ridge)
+    assert_allclose(np.abs(recogniser.embed(PROBES)), np.abs(probes), atol=1e-9)
+    check(recogniser, -oracles.to_means(train, LABELS, probes))
+
+
+def test_fewer_components_and_nearest_neighbour():
+    train, probes = two_steps(count=7)
+    recogniser = fitted(components=7, classifier="nearest-neighbour")
+    check(recogniser, -oracles.to_neighbours(train, LABELS, probes))
+
+
+@pytest.mark.parametrize("small", [700, 0], ids=["numpy", "lapack"])
+@pytest.mark.parametrize("components", ["all", 1000])
+def test_outside_part_completes_the_whitened_distance(components, small, monkeypatch):
+    monkeypatch.setattr(linalg, "SMALL", small)
+    r = 0.01 * TRAIN.var(axis=0).sum()
+    whiten = np.linalg.cholesky(
+        r * np.linalg.inv(oracles.scatters(TRAIN, LABELS)[1] + r * np.eye(24))
+    )
+    settings = {"kernel": "linear", "outside": True, "components": components}
+    check(fitted(**settings), -oracles.to_means(TRAIN @ whiten, LABELS, PROBES @ whiten))
+
+    centred, probes = TRAIN - TRAIN.mean(axis=0), PROBES - TRAIN.mean(axis=0)
+    train, z = oracles.lda(centred, LABELS, probes, r)
+    means, inside = oracles.class_means(train, LABELS), np.square(z).sum(axis=1)
+    lengths = np.sqrt(inside + 0.1 * (np.square(probes @ whiten).sum(axis=1) - inside))
+    cosines = z @ means.T / np.outer(lengths, np.linalg.norm(means, axis=1))
+    check(fitted(distance="cosine", **settings), cosines)
+
+
+def test_mirror_kernel_equals_training_on_mirror_images():
+    mirrored = np.vstack([TRAIN, TRAIN * np.repeat([1, -1], 12)])
+    both = fitted(train=mirrored, labels=np.tile(LABELS, 2), ridge=1e-8, distance="cosine")
+    check(fitted(mirror=True, ridge=1e-8, distance="cosine"), both.score(PROBES))
+
+
+def test_quadratic_kernel_pca_is_pca_on_explicit_products():
+    train, probes = (np.array([np.outer(x, x).ravel() for x in rows]) for rows in (TRAIN, PROBES))
+    train, probes = oracles.pca(train, probes, 5)
+    check(fitted("kpca", coef0=0, components=5), -oracles.to_neighbours(train, LABELS, probes))
+
+
+def test_eigenfaces_is_pca():
+    train, probes = oracles.pca(TRAIN, PROBES, 6)
+    check(fitted("eigenfaces", components=6), -oracles.to_neighbours(train, LABELS, probes))
+
+
+def test_baseline_is_the_distance_to_the_mean():
+    check(fitted("baseline"), -oracles.to_means(TRAIN, LABELS, PROBES))
+
+
+def test_fisherfaces_keeps_n_minus_c_components_and_unit_axes():
+    train, probes = oracles.pca(TRAIN, PROBES, 17 - 4)
+    axes = oracles.leading(*oracles.scatters(train, LABELS), 3)
+    axes /= np.linalg.norm(axes, axis=0)
+    check(fitted("fisherfaces"), -oracles.to_neighbours(train @ axes, LABELS, probes @ axes))
+
+
+def test_kfd_solves_its_eigenproblem():
+    gram, cross = (oracles.kernel_matrix(oracles.quadratic, x, TRAIN) for x in (TRAIN, PROBES))
+    m, n, eps = oracles.kfd_matrices(gram, LABELS, 0.001)
+    axes = np.sqrt(eps) * oracles.leading(m, n, 3)
+    check(fitted("kfd"), -oracles.to_means(gram @ axes, LABELS, cross @ axes))
+
+
+def test_two_class_kfd_is_the_closed_form():
+    labels, gram = LABELS % 2, oracles.kernel_matrix(oracles.quadratic, TRAIN, TRAIN)
+    first, second = oracles.class_means(gram, labels)
+    alpha = np.linalg.solve(oracles.kfd_matrices(gram, labels, 0.001)[1], second - first)
+    ratios = fitted("kfd", labels=labels).subspace.weights[:, 0] / alpha
+    assert_allclose(ratios, ratios[0], rtol=1e-6)
+
+
+def test_ckfd_fuses_the_range_and_the_null_space():
+    train, probes = oracles.kernel_pca(oracles.quadratic, TRAIN, PROBES)
+    between, within = oracles.scatters(train, LABELS)
+    vectors = np.linalg.eigh(within)[1]
+    null, regular = vectors[:, :3], vectors[:, 3:]
+    ridged = within + 0.01 * np.square(train).sum() / 17 * np.eye(16)
+    first = regular @ oracles.leading(*(regular.T @ s @ regular for s in (between, ridged)), 3)
+    second = null @ oracles.leading(null.T @ between @ null, None, 3)
+    d1, d2 = (oracles.to_means(train @ axes, LABELS, probes @ axes) for axes in (first, second))
+    fused = 0.7 * d1 / d1.mean(axis=1, keepdims=True) + d2 / d2.mean(axis=1, keepdims=True)
+    check(fitted("ckfd", fusion=0.7), -fused)
+
+
+def test_rbf_network_is_least_squares_on_gaussian_units():
+    train, probes = two_steps()
+    width = np.square(oracles.distances(train, train)).mean()
+    seen, new = (np.exp(-np.square(oracles.distances(x, train)) / width) for x in (train, probes))
+    targets = np.vstack([np.eye(4)[LABELS], np.zeros((17, 4))])
+    outputs = np.linalg.lstsq(np.vstack([seen, 1e-3 * np.eye(17)]), targets)[0]
+    check(fitted("kernel-rbf"), new @ outputs)
+
+
+def test_nystrom_with_every_landmark_is_exact():
+    exact = fitted(outside=True).score(PROBES)
+    check(fitted(outside=True, exact_limit=2, landmarks=17), exact)
+
+
+def test_nystrom_is_pca_on_the_landmark_features(monkeypatch):
+    monkeypatch.setattr("kfda_face.core.kpca.BLOCK", 2)
+    gram, landmarks = oracles.kernel_matrix(oracles.quadratic, TRAIN, TRAIN), ROWS[::3]
+    features = gram[:, landmarks] @ np.linalg.cholesky(np.linalg.inv(gram[landmarks][:, landmarks]))
+    found = nystrom_components(KernelTable(Kernel(), TRAIN), ROWS, LABELS, landmarks)
+    actual = (gram[:, landmarks] - found.origin.values) @ found.weights
+    assert_allclose(np.abs(actual), np.abs(oracles.pca(features, features, 6)[0]), atol=1e-9)
+
+
+def test_float32_agrees_with_float64(monkeypatch):
+    expected = fitted("gabor").score(PROBES)
+    monkeypatch.setattr("kfda_face.core.recogniser.LARGE", 0)
+    narrow = fitted("gabor")
+    assert narrow.subspace.weights.dtype == np.float32
+    assert_allclose(narrow.score(PROBES), expected, atol=1e-4)
+
+
+def test_class_sums_of_many_classes():
+    labels, rows = RANDOM.permutation(400) % 200, RANDOM.normal(size=(400, 3))
+    assert_allclose(linalg.class_sums(rows, labels, 200), 2 * oracles.class_means(rows, labels))
+
+
+def test_cholesky_inverse_of_a_matrix_that_is_split():
+    half = RANDOM.normal(size=(90, 120))
+    solution, root = linalg.solve_positive(half @ half.T, np.eye(90), factor=True)
+    assert_allclose([solution, root @ root.T], [np.linalg.inv(half @ half.T)] * 2, atol=1e-12)
+
+
+def test_likeness_is_pearson():
+    assert_allclose(likeness(PROBES, TRAIN, False), np.corrcoef(PROBES, TRAIN)[:6, 6:], atol=1e-9)
+
+
+def test_int8_products_are_exact():
+    rows = RANDOM.integers(-40, 41, (5, 7168)).astype(np.int8)
+    assert (widen(rows) @ widen(rows).T * 2**22 == rows.astype(int) @ rows.T.astype(int)).all()
+
+
+def test_overflow_is_explained():
+    with pytest.raises(SettingError, match=r"overflows.*Lower the degree"):
+        fitted(degree=20, gamma=1e12)
+
+
+@given(
+    method=st.sampled_from(METHODS),
+    classifier=st.sampled_from(["nearest-mean", "nearest-neighbour", "rbf-network"]),
+    distance=st.sampled_from(["cosine", "euclidean"]),
+    counts=st.lists(st.integers(1, 3), min_size=1, max_size=4),
+    distinct=st.integers(1, 12),
+    components=st.sampled_from([None, 1, 999]),
+    ridge=st.sampled_from([0, 0.01, 1e4]),
+    landmarks=st.sampled_from([None, 2]),
+)
+def test_scores_are_finite_and_free_of_the_batch(
+    method, classifier, distance, counts, distinct, components, ridge, landmarks
+):
+    labels = np.repeat(np.arange(len(counts)), counts)
+    rows = np.arange(len(labels))
+    chain = Chain(
+        Kernel(),
+        Method(method, components, ridge, True, landmarks),
+        Classifier(classifier, distance),
+    )
+    recogniser = fit(chain, chain.table(TRAIN[rows % distinct]), rows, labels)
+    together = recogniser.score(PROBES)
+    assert together.shape == (6, len(counts))
+    assert np.isfinite(together).all()
+    assert_allclose(recogniser.score(PROBES[4:5]), together[4:5], rtol=1e-4, atol=1e-6)

@@ -1,0 +1,59 @@
+"""Models that the first release wrote from generated images. Never remake them.
+
+Each was trained on two photos of three people, and then a third of p0 was enrolled.
+"""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import kfda_face
+from tests.conftest import ROOT
+from tests.generated import crowd, write_people, write_portraits
+
+ANSWERS = json.loads((ROOT / "tests/data/format-1-answers.json").read_text())
+
+
+@pytest.fixture(params=ANSWERS)
+def kind(request, tmp_path):
+    if request.param == "dlib":
+        request.getfixturevalue("weights")
+    shutil.copy(ROOT / f"tests/data/format-1-{request.param}.safetensors", "model.kfda")
+    write = write_portraits if request.param in ("dlib", "whole-photos") else write_people
+    write(tmp_path / "faces", {"p0": 3, "p1": 2, "p2": 2})
+    write(tmp_path / "probes", crowd(4, 1), first_photo=9)
+    return request.param
+
+
+def test_names_boxes_and_scores_are_as_they_were(kfda, kind):
+    records = kfda.json("identify", "probes", "--top", 3)
+    for record, answer in zip(records, ANSWERS[kind], strict=True):
+        scores = {candidate["name"]: candidate["score"] for candidate in record["candidates"]}
+        assert scores == pytest.approx(answer["scores"], abs=0.002)
+        assert (record["name"], record["box"]) == (answer["name"], answer["box"])
+    assert kfda.json("info")["format_version"] == 1
+
+
+def test_enroll_and_forget_know_the_stored_photos(kfda, kind):
+    assert "already enrolled" in kfda("enroll", "p1", "faces/p1/0.png").stderr
+    kfda("enroll", "p3", "probes/p3")
+    kfda("forget", "--photo", "faces/p2/1.png")
+    record = kfda.json("info")
+    assert record["people"] == {"p0": 3, "p1": 2, "p2": 1, "p3": 1}
+    assert record["format_version"] == 2
+    assert "already enrolled" in kfda("enroll", "p1", "faces/p1/1.png").stderr
+
+
+def test_training_again_with_another_descriptor_loses_nothing(kfda, kind):
+    Path("faces/p0/2.png").rename("aside.png")
+    assert "p0/2.png" in kfda("train", "faces", "--config", "thesis", status=1).stderr
+    Path("aside.png").rename("faces/p0/2.png")
+    kfda("train", "faces", "--config", "thesis")
+
+
+def test_a_photo_is_the_same_to_every_descriptor(weights, tmp_path):
+    faces = write_portraits(tmp_path / "faces", crowd(2, 2))
+    grey, colour = (kfda_face.train(faces, None, config=c).model for c in ("gabor", "photos"))
+    assert grey.photos == colour.photos
