@@ -10,21 +10,25 @@ demo: .venv/installed orl
 	$(BIN)/kfda identify demo/new --model demo/model.kfda
 	$(BIN)/kfda evaluate datasets/orl --config gabor --config thesis --config eigenfaces --report demo/report
 
-test: .venv/installed-dev
+test: .venv/installed-dev orl datasets/weights/complete
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports
 	$(BIN)/mypy
 	$(BIN)/pytest -q -n auto
 
-bench: .venv/installed-bench
+bench: .venv/installed-bench datasets/weights/complete
 	@test -n "$(DATA)" || { echo "Usage: make bench DATA=folder [PARTS=speed]. See datasets/README.md."; exit 2; }
 	$(BIN)/python -m benchmarks "$(DATA)" $(PARTS)
 
 orl: datasets/orl
 
 datasets/orl: | .venv/installed
-	$(BIN)/python datasets/fetch_orl.py $@
+	$(BIN)/python -m datasets.fetch_orl $@
+
+datasets/weights/complete: | .venv/installed-dev
+	$(BIN)/python -m datasets.fetch_weights $(@D)
+	touch $@
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -4,7 +4,6 @@ import argparse
 import os
 import tempfile
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 
 PARTS = ("speed", "peers_table", "accuracy", "photos", "estimator", "every_command", "scale")
@@ -16,9 +15,7 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     if not (arguments.data / "orl").is_dir() or not set(arguments.parts) <= set(PARTS):
         parser.error(f"DATA must hold the folder orl, and the parts are: {', '.join(PARTS)}")
-    # The peer's copy of dlib's weights serves both tools.
-    models = Path(find_spec("face_recognition_models").origin).with_name("models")
-    os.environ.setdefault("KFDA_WEIGHTS", str(models))
+    os.environ.setdefault("KFDA_WEIGHTS", str(Path(__file__).parent.parent / "datasets/weights"))
     for part in arguments.parts or PARTS:
         with tempfile.TemporaryDirectory() as scratch:
             import_module(f"benchmarks.{part}").main(arguments.data.resolve(), Path(scratch))

@@ -3,7 +3,6 @@ import os
 import shutil
 import subprocess
 import sys
-from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -16,6 +15,8 @@ settings.register_profile("quick", derandomize=True, deadline=None, max_examples
 settings.load_profile("quick")
 
 ROOT = Path(__file__).parent.parent
+WEIGHTS = ROOT / "datasets" / "weights"
+os.environ |= {"KFDA_WEIGHTS": str(WEIGHTS), "KFDA_OFFLINE": "1", "ORT_DISABLE_TELEMETRY": "1"}
 KFDA = str(Path(sys.executable).with_name("kfda"))
 
 
@@ -88,10 +89,7 @@ def orl():
     return folder
 
 
-@pytest.fixture
-def weights(monkeypatch):
-    package = find_spec("face_recognition_models")
-    needs(package and find_spec("dlib"), "dlib and its weights")
-    folder = Path(package.origin).parent / "models"
-    monkeypatch.setenv("KFDA_WEIGHTS", str(folder))
-    return folder
+@pytest.fixture(scope="session")
+def weights():
+    needs((WEIGHTS / "complete").exists(), "pretrained weights: make test")
+    return WEIGHTS

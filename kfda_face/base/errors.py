@@ -17,6 +17,10 @@ class SettingError(KfdaError, ValueError):
     """A setting, option or config file cannot be used."""
 
 
+class WeightsError(SettingError):
+    """Pretrained weights that the settings need cannot be had."""
+
+
 class DataError(KfdaError):
     """A folder, list or split file cannot be used."""
 

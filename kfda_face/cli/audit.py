@@ -40,7 +40,7 @@ def command(
     if report:
         ReportFolder(report, "audit").check()
     result = audit(faces, config=config, workers=workers, **overrides)
-    notify(result.notes, result.skipped)
+    notify([f"Config: {result.described.setup.config}.", *result.notes], result.skipped)
     rows: list[Row] = [("kind", "people", "files", "message")]
     rows += [(f.kind, "; ".join(f.people), "; ".join(f.files), f.message) for f in result.findings]
     if form == "json":

@@ -16,6 +16,12 @@ from kfda_face.reports.summaries import headcount, summary
 @click.argument("name")
 @click.argument("photos", metavar="PHOTO...", nargs=-1, required=True)
 @model_option
+@click.option(
+    "--face",
+    metavar="N",
+    type=click.IntRange(min=1),
+    help="Take the photo's Nth face from the left.",
+)
 @click.option("--config", metavar="PRESET_OR_TOML", help="Settings, if the model is new.")
 @setting_options
 @worker_options
@@ -23,6 +29,7 @@ def command(
     name: str,
     photos: tuple[str, ...],
     model: str,
+    face: int | None,
     config: str | None,
     overrides: dict[str, Any],
     workers: Workers,
@@ -35,7 +42,7 @@ def command(
     Example:
       kfda enroll alice photo.jpg
     """
-    change = enroll(name, photos, model, config=config, workers=workers, **overrides)
+    change = enroll(name, photos, model, face=face, config=config, workers=workers, **overrides)
     notify(change.notes, change.skipped)
     if change.photos and change.model:
         added = f"Enrolled {count_of(len(change.photos), 'photo')} of {person_name(name)}."

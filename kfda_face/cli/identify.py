@@ -3,14 +3,16 @@
 import os
 import sys
 from collections.abc import Iterator
+from typing import Any
 
 import click
 
-from kfda_face.base.workers import Workers
 from kfda_face.cli.console import emit
 from kfda_face.cli.options import format_option, model_option, worker_options
+from kfda_face.cli.photo_options import false_accept_option, min_face_option
 from kfda_face.faces.scanning import FIND_FACES
 from kfda_face.gallery.identification import Identifier, Match
+from kfda_face.gallery.storage import revision_of
 from kfda_face.reports.matches import FORMATS, format_matches
 
 
@@ -22,6 +24,8 @@ from kfda_face.reports.matches import FORMATS, format_matches
 )
 @click.option("--closed-set", is_flag=True, help="Name every face, even a stranger's.")
 @click.option("--find-faces", type=click.Choice(FIND_FACES), help="[default: as in training]")
+@false_accept_option
+@min_face_option
 @click.option(
     "--annotate",
     metavar="DIR",
@@ -31,14 +35,7 @@ from kfda_face.reports.matches import FORMATS, format_matches
 @format_option(*FORMATS)
 @worker_options
 def command(
-    photos: tuple[str, ...],
-    model: str,
-    top: int,
-    closed_set: bool,
-    find_faces: str | None,
-    annotate: str | None,
-    form: str,
-    workers: Workers,
+    photos: tuple[str, ...], model: str, annotate: str | None, form: str, **options: Any
 ) -> None:
     """Name the faces in photos.
 
@@ -50,18 +47,15 @@ def command(
       kfda identify album --top 3 --annotate named
       find album -type f | kfda identify - --format jsonl
     """
-    identifier = Identifier(
-        model,
-        top=top,
-        closed_set=closed_set,
-        find_faces=find_faces,
-        outputs=[annotate] if annotate else [],
-        workers=workers,
-    )
+    options["outputs"] = [annotate] if annotate else []
+    revision, identifier = revision_of(model), Identifier(model, **options)
     statuses: set[str] = set()
 
     def matches() -> Iterator[Match]:
+        nonlocal revision, identifier
         for paths in _arrivals(photos):
+            if (current := revision_of(model)) != revision:  # Somebody may have been forgotten.
+                revision, identifier = current, Identifier(model, **options)
             for found in identifier.by_photo(paths):
                 if annotate:
                     from kfda_face.reports.annotate import annotate_copy
@@ -70,7 +64,7 @@ def command(
                 statuses.update(match.status for match in found)
                 yield from found
 
-    emit(format_matches(matches(), form, identifier.model.people, top), form)
+    emit(format_matches(matches(), form, identifier.model.people, options["top"]), form)
     sys.exit(1 if "error" in statuses else 0)
 
 

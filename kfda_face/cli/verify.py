@@ -1,12 +1,13 @@
 """kfda verify."""
 
 import sys
+from typing import Any
 
 import click
 
-from kfda_face.base.workers import Workers
 from kfda_face.cli.console import emit
 from kfda_face.cli.options import format_option, model_option, worker_options
+from kfda_face.cli.photo_options import false_accept_option, min_face_option
 from kfda_face.gallery.identification import verify
 from kfda_face.gallery.model_file import load
 from kfda_face.reports.matches import FORMATS, format_matches
@@ -18,9 +19,11 @@ EXIT_STATUS = {"known": 0, "unknown": 1, "no_face": 2, "error": 2}
 @click.argument("name")
 @click.argument("photos", metavar="PHOTO...", nargs=-1, required=True)
 @model_option
+@false_accept_option
+@min_face_option
 @format_option(*FORMATS)
 @worker_options
-def command(name: str, photos: tuple[str, ...], model: str, form: str, workers: Workers) -> None:
+def command(name: str, photos: tuple[str, ...], model: str, form: str, **options: Any) -> None:
     """Say whether each photo shows NAME.
 
     The exit status is 0 if every photo has a face accepted as NAME, 1 if not, and 2 for any error
@@ -31,6 +34,6 @@ def command(name: str, photos: tuple[str, ...], model: str, form: str, workers: 
       kfda verify alice photo.jpg && echo yes
     """
     loaded = load(model)
-    matches = verify(name, photos, loaded, workers=workers)
+    matches = verify(name, photos, loaded, **options)
     emit(format_matches(matches, form, loaded.people, 1), form)
     sys.exit(max(EXIT_STATUS[match.status] for match in matches))

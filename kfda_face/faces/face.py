@@ -2,9 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from kfda_face.base.arrays import Floats, Vectors
+
+Doubt: TypeAlias = Literal["too_small", "unclear"]
+"""Why a face that was found cannot be judged."""
 
 
 class Box(NamedTuple):
@@ -60,6 +63,11 @@ class Pose(NamedTuple):
         """Return the same square in an image that is `factor` times as large."""
         return Pose(self.x * factor, self.y * factor, self.size * factor, self.angle)
 
+    def is_near(self, other: "Pose") -> bool:
+        """Say whether each centre lies in the other's face, and the sizes are much the same."""
+        small, large = sorted((self.size, other.size))
+        return large < 2 * small and math.hypot(self.x - other.x, self.y - other.y) < small / 2
+
     def overlaps(self, other: "Pose") -> bool:
         """Say whether either centre lies in the other's face."""
         return math.hypot(self.x - other.x, self.y - other.y) < max(self.size, other.size) / 2
@@ -73,6 +81,7 @@ class Detection:
     pose: Pose
     confidence: float = 1.0  # From 0 to 1, on the detector's own scale.
     landmarks: Floats | None = None  # (5, 2): the eyes, the nose and the corners of the mouth.
+    doubt: Doubt | None = None
 
     @classmethod
     def at(cls, pose: Pose, frame: tuple[int, int], confidence: float = 1.0) -> "Detection":
@@ -92,6 +101,11 @@ class Face:
     def box(self) -> Box | None:
         """The face's rectangle; None for the whole frame."""
         return self.detection.box if self.detection else None
+
+    @property
+    def doubt(self) -> Doubt | None:
+        """Why the face must not be named, if it must not."""
+        return self.detection.doubt if self.detection else None
 
 
 @dataclass(frozen=True, eq=False, slots=True)

@@ -67,11 +67,11 @@ def frame(
 
 
 def faces_unless_crop(
-    picture: Picture, detector: Detector, *, training: bool
+    picture: Picture, detector: Detector, *, training: bool, smallest: int | None = None
 ) -> list[Detection] | None:
     """Return the faces in a whole photo, or None if the picture seems to be a crop."""
     large = max(picture.size) > PHOTO_SIDE
-    found = detector.detect(picture, guess=large)
+    found = detector.detect(picture, guess=large, smallest=smallest)
     if not found:
         return [] if large and training else None  # Never enrol the scenery around a missed face.
     fills = len(found) == 1 and found[0].pose.share_of(picture.size) >= CROP_SHARE
@@ -81,7 +81,7 @@ def faces_unless_crop(
 def size_of(source: Source) -> tuple[int, int] | None:
     """Return an image's size from its header, or None if that is unreadable."""
     try:
-        return source.read().size
+        return source.header.size
     except ImageError:
         return None
 

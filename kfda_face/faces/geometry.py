@@ -7,12 +7,14 @@ from kfda_face.faces.face import Pose
 
 SMALLEST_FACE = 48
 SMALLEST_FACE_SHARE = 0.04
-"""Faces narrower than that many pixels, or this share of the long side, are not looked for."""
+"""Faces narrower than that many pixels, or this share of the long side, are not usually looked for
+by the detectors that slide a window. Asking for smaller ones can lower that to a quarter."""
 
 
-def smallest_face(frame: tuple[int, int]) -> float:
-    """Return the side of the smallest face to look for in an image of this size."""
-    return max(min(SMALLEST_FACE, min(frame) / 2), SMALLEST_FACE_SHARE * max(frame))
+def smallest_face(frame: tuple[int, int], asked: int | None, scale: float) -> float:
+    """Return the side of the smallest face to look for in a photo reduced by `scale` to `frame`."""
+    usual = max(min(SMALLEST_FACE, min(frame) / 2), SMALLEST_FACE_SHARE * max(frame))
+    return max(asked / scale, usual / 4) if asked else usual
 
 
 def scaled(image: Image.Image, scale: float) -> Image.Image:

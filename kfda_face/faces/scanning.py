@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from kfda_face.base.arrays import Floats, Vectors, likeness
-from kfda_face.base.errors import ImageError
+from kfda_face.base.errors import ImageError, SettingError
 from kfda_face.base.workers import Workers
 from kfda_face.faces.descriptors import Descriptor
 from kfda_face.faces.descriptors.cuts import CropDescriptor
@@ -22,6 +22,7 @@ CROP_SLACK = 1.25
 CROP_LIKENESS = 0.5
 """A frame this like a gallery's average crop is one such crop, and needs no detector."""
 CROPS_FOR_PROCESSES = 1500
+LEAST_MIN_FACE = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +35,14 @@ class Scanner:
     average: Floats | None = None  # The mean vector of a gallery of crops.
     digests: bool = False  # Whether scans carry each photo's identity.
     training: bool = False  # Whether a large image must show a face.
+    min_face: int | None = None  # The narrowest face to look for, if not the detector's usual.
+
+    def __post_init__(self) -> None:
+        if self.min_face is not None and not (self.min_face >= LEAST_MIN_FACE and self.detector):
+            raise SettingError(
+                f"'min_face' cannot be {self.min_face}.",
+                f"Give {LEAST_MIN_FACE} or more, and only where faces are looked for.",
+            )
 
     def __call__(self, source: Source, detections: Sequence[Detection] | None = None) -> Scan:
         """Scan one photo, whose `detections` may be known. A bad one gives an error."""
@@ -73,7 +82,7 @@ class Scanner:
             return self._as_crops(picture, self.descriptor)
         if self.detector is None:
             return self._cut(picture, [Detection.at(Pose.filling(picture.size), picture.size)])
-        return self._cut(picture, self.detector.detect(picture, guess=True))
+        return self._cut(picture, self.detector.detect(picture, guess=True, smallest=self.min_face))
 
     def _as_crops(self, picture: Picture, descriptor: CropDescriptor) -> tuple[Face, ...]:
         whole = descriptor.describe_crop(picture.grey)
@@ -81,10 +90,14 @@ class Scanner:
             self._check_own_size(picture)
             return (Face(whole),)
         if self.find_faces == "always":
-            return self._cut(picture, self.detector.detect(picture, guess=True))
+            return self._cut(
+                picture, self.detector.detect(picture, guess=True, smallest=self.min_face)
+            )
         if self._like_the_average(whole):
             return (Face(whole),)
-        found = faces_unless_crop(picture, self.detector, training=self.training)
+        found = faces_unless_crop(
+            picture, self.detector, training=self.training, smallest=self.min_face
+        )
         return (Face(whole),) if found is None else self._cut(picture, found)
 
     def _like_the_average(self, vector: Vectors) -> bool:

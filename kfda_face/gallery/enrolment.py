@@ -17,6 +17,7 @@ from kfda_face.gallery.identity import stored_digests
 from kfda_face.gallery.memory import check_memory
 from kfda_face.gallery.model import Entry, Model, Photo, Setup, build_model
 from kfda_face.gallery.model_file import load, no_model
+from kfda_face.gallery.owners import Owner, numbered_faces, owners_of
 from kfda_face.gallery.storage import DEFAULT_MODEL, writing
 from kfda_face.gallery.training import describe_dataset, entries_from
 from kfda_face.media.dataset import Dataset
@@ -24,7 +25,7 @@ from kfda_face.media.labelled import list_people
 from kfda_face.media.pictures import SUFFIXES
 from kfda_face.media.sources import PathLike, Photos, Source, path_of, paths_in, sources_of
 from kfda_face.media.walking import Skipped
-from kfda_face.settings.presets import DEFAULT, Config, Request, load_settings
+from kfda_face.settings.presets import AUTO, DEFAULT, Config, Request, load_settings
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +43,7 @@ def enroll(
     photos: Photos,
     model: PathLike = DEFAULT_MODEL,
     *,
+    face: int | None = None,
     config: Config | None = None,
     workers: Workers | None = None,
     **overrides: Any,
@@ -52,6 +54,7 @@ def enroll(
         name: The person.
         photos: Files, folders, PIL images, arrays, bytes or open files.
         model: The model file, which is started if it is not there.
+        face: Which face in a single photo is the person's, counted from the left from 1.
         config: A preset or TOML file, for a model that is new.
         workers: Where the work runs; by default on every core.
         **overrides: Settings, for a model that is new.
@@ -72,14 +75,22 @@ def enroll(
             setup, scans = describe_dataset(dataset, choose([request], dataset)[0], workers)
         kept = old.entries() if old else []
         own = {photo.digest: row for photo, row in kept if photo.person == name}
-        entries, skipped = entries_from(dataset, scans, setup.settings, {name: list(own.values())})
+        owners = owners_of(scans, dataset.people, setup.settings, {name: list(own.values())})
+        if face is not None:
+            owners = [_picked(scans, face)]
+        entries, skipped, notes = entries_from(dataset, scans, owners)
         if not entries:
             reasons = " ".join(f"{file}: {reason}" for file, reason in skipped[:5])
             raise DataError(f"No photo of {name} can be used.", reasons)
 
         fresh = {p.digest: (p._replace(enrolled=True), row) for p, row in entries[::-1]}
+        if face is not None and not np.array_equal(
+            own.get(scans[0].digest, entries[0][1]), entries[0][1]
+        ):
+            del own[scans[0].digest]  # Another face in this photo was taken for the person.
+            kept = [entry for entry in kept if entry[0][:2] != entries[0][0][:2]]
         added = [entry for digest, entry in reversed(fresh.items()) if digest not in own]
-        notes = [
+        notes += [
             f"{p.source} is already enrolled as {name}." for p, _ in entries if p.digest in own
         ]
         if not added:
@@ -135,11 +146,22 @@ def _new_name(given: str) -> str:
 def _refuse_other_settings(
     path: PathLike, old: Model, config: Config | None, overrides: dict[str, Any]
 ) -> None:
-    if load_settings(config or old.settings, **overrides) != old.settings:
+    if (
+        load_settings(old.settings if config in (None, AUTO) else config, **overrides)
+        != old.settings
+    ):
         raise SettingError(
             f"{path} was made with other settings, which enrolling cannot change.",
             "Leave them out, or train again.",
         )
+
+
+def _picked(scans: Sequence[Scan], face: int) -> Owner:
+    if len(scans) > 1:
+        raise SettingError("--face picks a face in one photo.", "Give the photos one at a time.")
+    if scans[0].faces and face not in range(1, len(scans[0].faces) + 1):
+        raise SettingError(f"{scans[0].file} has no face {face}.", numbered_faces(scans[0]))
+    return Owner(face - 1 if scans[0].faces else None)
 
 
 def _scan_for(model: Model, dataset: Dataset, workers: Workers) -> list[Scan]:

@@ -87,7 +87,7 @@ class Model:
         basis = len(self.recogniser.subspace.origin.basis)
         return basis if basis < len(self.photos) else None
 
-    def scanner(self, find_faces: str | None = None) -> Scanner:
+    def scanner(self, find_faces: str | None = None, min_face: int | None = None) -> Scanner:
         """Return the scanner that prepares a probe as the model's own photos were prepared."""
         if find_faces:
             check({"find_faces": find_faces})
@@ -95,9 +95,15 @@ class Model:
         descriptor = self.settings.describer
         make_ready(descriptor)
         average = average_of(self.vectors) if self.framing.crop_size else None
-        return Scanner(descriptor, find_faces or self.settings.find_faces, self.framing, average)
+        return Scanner(
+            descriptor,
+            find_faces or self.settings.find_faces,
+            self.framing,
+            average,
+            min_face=min_face,
+        )
 
-    def judge(self, probes: Vectors) -> tuple[Floats, Mask]:
+    def judge(self, probes: Vectors, false_accept: float | None = None) -> tuple[Floats, Mask]:
         """Return (probes, people) scores, and whether each probe's best match is accepted."""
         scores = self.recogniser.score(probes)
         return scores, self.threshold.judge(self.recogniser, probes, scores)

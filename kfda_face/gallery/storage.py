@@ -14,6 +14,15 @@ from kfda_face.media.sources import path_of
 DEFAULT_MODEL = "model.kfda"
 
 
+def revision_of(path: str | os.PathLike[str]) -> object:
+    """Return a value that changes whenever the file is replaced or deleted."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
 @contextmanager
 def writing(path: str | os.PathLike[str]) -> Iterator[Callable[[Model | None], None]]:
     """Hold the model's lock, and give a function that stores a model, or None to delete it.

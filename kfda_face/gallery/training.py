@@ -6,9 +6,8 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
-from kfda_face.base.arrays import Vectors, repeated
 from kfda_face.base.errors import DataError, ModelError
-from kfda_face.base.text import count_of, some_of
+from kfda_face.base.text import some_of
 from kfda_face.base.workers import Workers
 from kfda_face.faces.face import Scan
 from kfda_face.faces.scanning import Scanner
@@ -17,7 +16,8 @@ from kfda_face.gallery.choosing import Choice, choose
 from kfda_face.gallery.identity import stored_digests
 from kfda_face.gallery.model import Entry, Model, Photo, Setup, build_model
 from kfda_face.gallery.model_file import load
-from kfda_face.gallery.owners import choose_faces, reason_unused
+from kfda_face.gallery.notices import training_notices
+from kfda_face.gallery.owners import Owner, numbered_faces, owners_of, reason_unused
 from kfda_face.gallery.storage import DEFAULT_MODEL, writing
 from kfda_face.media.dataset import Dataset
 from kfda_face.media.labelled import Labelled, name_of, open_dataset
@@ -74,7 +74,8 @@ def train(
         old = None if force or model is None else _replaced(model)
         _refuse_loss_of_people(model, old, set(dataset.people))  # Before the slow part.
         setup, scans = describe_dataset(dataset, choice, workers or Workers())
-        entries, skipped = entries_from(dataset, scans, choice.settings)
+        owners = owners_of(scans, dataset.people, choice.settings)
+        entries, skipped, guesses = entries_from(dataset, scans, owners)
         if not entries:
             problem = f"No image in {name_of(faces)} can be used."
             raise DataError(problem, f"{skipped[0].file}: {skipped[0].reason}")
@@ -86,7 +87,7 @@ def train(
         trained = build_model(setup, entries)
         if store:
             store(trained)
-    notes = [*dataset.notes, *_copy_notes(photos), *changes]
+    notes = [*dataset.notes, *guesses, *training_notices(trained, photos, model), *changes]
     if absent := sorted(set(dataset.people) - set(trained.people)):
         notes.append(f"Not enrolled, for lack of a usable photo: {some_of(absent)}.")
     return Training(trained, dataset.skipped + skipped, notes, sources)
@@ -103,35 +104,21 @@ def describe_dataset(
 
 
 def entries_from(
-    dataset: Dataset,
-    scans: Sequence[Scan],
-    settings: Settings,
-    known: Mapping[str, Sequence[Vectors]] | None = None,
-) -> tuple[list[Entry], list[Skipped]]:
-    """Return the person's face from each image, and the images that gave none."""
-    entries, skipped = [], []
-    chosen = choose_faces(scans, dataset.people, settings, known)
-    for scan, person, name, face in zip(
-        scans, dataset.people, dataset.short_names, chosen, strict=True
+    dataset: Dataset, scans: Sequence[Scan], owners: Sequence[Owner]
+) -> tuple[list[Entry], list[Skipped], list[str]]:
+    """Return the person's face from each image, the images that gave none, and notes."""
+    entries, skipped, notes = [], [], []
+    for scan, person, name, (face, guessed) in zip(
+        scans, dataset.people, dataset.short_names, owners, strict=True
     ):
         if face is None:
             skipped.append(Skipped(scan.file, reason_unused(scan)))
-        else:
-            entries.append((Photo(person, scan.digest, name), scan.faces[face].vector))
-    return entries, skipped
-
-
-def _copy_notes(photos: Sequence[Photo]) -> list[str]:
-    """Count the repeated images, and name those that are filed under two people."""
-    groups = [[photos[i] for i in group] for group in repeated(photo.digest for photo in photos)]
-    shared = [group for group in groups if len({photo.person for photo in group}) > 1]
-    notes = [
-        f"One image is filed under several people: {some_of([photo.source for photo in group])}."
-        for group in shared
-    ]
-    if repeats := sum(len(group) - len({photo.person for photo in group}) for group in groups):
-        notes.append(f"Found {count_of(repeats, 'duplicate image')}; `kfda audit` lists them.")
-    return notes
+            continue
+        entries.append((Photo(person, scan.digest, name), scan.faces[face].vector))
+        if guessed:
+            taken = f"In {scan.file}, face {face + 1} was taken for {person} as the most prominent."
+            notes.append(f"{taken} {numbered_faces(scan)}")
+    return entries, skipped, notes
 
 
 def _replaced(path: PathLike) -> Model | None:

@@ -8,7 +8,7 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 import xxhash
@@ -21,13 +21,25 @@ MOST_PIXELS = 250_000_000
 SHORTEST_SIDE = 8
 DETAIL = 1600
 """Larger images are reduced by a whole factor, keeping at least this long a side."""
+GREY_TOLERANCE = 4  # What lossy formats make of grey.
 SUFFIXES = (
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".pgm", ".ppm", ".pbm", ".pnm", ".gif"),
     *(".bmp", ".tif", ".tiff", ".webp", ".avif", ".heic", ".heif", ".hif"),
 )
+RAW_SUFFIXES = (
+    *(".dng", ".nef", ".nrw", ".cr2", ".cr3", ".crw", ".arw", ".sr2", ".srf", ".raf", ".orf"),
+    *(".rw2", ".pef", ".srw", ".rwl", ".3fr", ".iiq", ".erf", ".kdc", ".mrw", ".x3f"),
+)
 # Naming the formats keeps Pillow from handing a file to another program.
 _COMMON_FORMATS = ("JPEG", "PNG", "PPM", "GIF", "BMP")
 _FULL_SCALES = (1, 255, 1023, 4095, 16383, 65535)
+
+
+class Header(NamedTuple):
+    """An image's upright width and height, and whether it is stored as grey."""
+
+    size: tuple[int, int]
+    grey: bool
 
 
 class Picture:
@@ -45,10 +57,13 @@ class Picture:
     @property
     def size(self) -> tuple[int, int]:
         """The photo's own width and height, which large images are not decoded at."""
-        if self._size is None:
-            with self._opened() as image:
-                self._size = _upright_size(image)
-        return self._size
+        return self._size or self.header().size
+
+    @property
+    def looks_grey(self) -> bool:
+        """Whether the pixels are grey, although the file could hold colour."""
+        pixels = np.asarray(self.colour)
+        return bool((pixels.max(axis=2) - pixels.min(axis=2)).max() <= GREY_TOLERANCE)
 
     @property
     def grey(self) -> Image.Image:
@@ -64,6 +79,12 @@ class Picture:
     def digest(self) -> str:
         """The photo's identity: a hash of its grey pixels, whatever its name or metadata."""
         return self.digest_of(self.grey)
+
+    def header(self) -> Header:
+        """Read what can be known without decoding."""
+        with self._opened() as image:
+            self._size = _upright_size(image)
+            return Header(self._size, Image.getmodebase(image.mode) == "L")
 
     def digest_of(self, image: Image.Image) -> str:
         """Hash the photo's size and one of its decoded forms."""

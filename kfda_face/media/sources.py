@@ -11,7 +11,7 @@ from PIL import Image
 
 from kfda_face.base.arrays import Vectors
 from kfda_face.base.errors import DataError, ImageError
-from kfda_face.media.pictures import Picture, to_byte_scale
+from kfda_face.media.pictures import Header, Picture, to_byte_scale
 from kfda_face.media.walking import Skipped, is_excluded, walk
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -22,12 +22,13 @@ Photos: TypeAlias = OnePhoto | Iterable[OnePhoto]
 _KINDS = "a path, a PIL image, an RGB or grey array, bytes, or a file opened with 'rb'"
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(eq=False, slots=True)
 class Source:
     """An image to read. `file` is how the user knows it."""
 
     file: str
     content: str | bytes | Image.Image | ImageError  # A path, the image, or why there is none.
+    _header: Header | None = None
 
     @classmethod
     def at(cls, file: str) -> "Source":
@@ -38,6 +39,12 @@ class Source:
     def path(self) -> str | None:
         """The absolute path, if the image is a file."""
         return self.content if isinstance(self.content, str) else None
+
+    @property
+    def header(self) -> Header:
+        """The image's header, read once. Raises an `ImageError` if there is none."""
+        self._header = self._header or self.read().header()
+        return self._header
 
     def read(self) -> Picture:
         """Return the picture, or raise an `ImageError`."""

@@ -33,7 +33,10 @@ def write_contact_sheet(folder: str | os.PathLike[str], audit: Audit) -> Path:
         if findings:
             groups.append((heading, list(zip(findings, faces, strict=True))))
     page = render(
-        "audit.html", dataset=described.samples.name, total=len(audit.findings), groups=groups
+        "audit.html",
+        dataset=f"{described.samples.name}, config {described.setup.config}",
+        total=len(audit.findings),
+        groups=groups,
     )
     records = json_array(finding.to_mapping() for finding in audit.findings)
     return ReportFolder(folder, "audit").write(page, {"findings.json": records})

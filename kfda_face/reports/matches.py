@@ -27,11 +27,13 @@ def format_matches(
 def _csv(matches: Iterable[Match], top: int) -> Iterator[str]:
     heading = ["file", "status", "name", "score", "left", "top", "width", "height", "error"]
     heading += [f"{column}_{rank + 1}" for rank in range(top) for column in ("candidate", "score")]
-    yield csv_text([heading])
+    yield csv_text([[*heading, "picture_width", "picture_height", "reason"]])
     for match in matches:
         row = [match.file, match.status, match.name, match.score, *(match.box or [None] * 4)]
         row += [match.error, *chain(*((c.name, c.score) for c in match.candidates))]
-        yield csv_text([row + [None] * (len(heading) - len(row))])
+        yield csv_text(
+            [[*row, *[None] * (len(heading) - len(row)), match.width, match.height, match.reason]]
+        )
 
 
 def _table(matches: Iterable[Match], people: list[str], top: int) -> Iterator[str]:
@@ -42,6 +44,8 @@ def _table(matches: Iterable[Match], people: list[str], top: int) -> Iterator[st
         about = match.file
         if match.box:
             about += "  at {},{} {}x{}".format(*match.box)
+        if match.reason not in (None, "below_threshold"):
+            about += f"  ({match.reason})".replace("_", " ")
         if match.error:
             about += f": {match.error}"
         if top > 1 and match.candidates:

@@ -15,8 +15,8 @@ from kfda_face.reports.tables import percent
 POOR = 0.8
 """Finding fewer enrolled people than this is worth advice."""
 _FRAMINGS = {
-    "crops": "Framing: crops (each image is taken as one face).",
-    "photos": "Framing: whole photos (faces are found and aligned).",
+    "crops": "crops (each image is taken as one face)",
+    "photos": "whole photos (faces are found and aligned)",
 }
 
 
@@ -26,8 +26,9 @@ def headcount(model: Model) -> str:
 
 
 def summary(model: Model) -> list[str]:
-    """Describe the framing, any approximation, and the held-out estimates."""
-    estimates, lines = model.estimates, [_FRAMINGS[model.framing.kind]]
+    """Describe the config, the framing, any approximation, and the held-out estimates."""
+    estimates, config = model.estimates, model.setup.config or model.settings.descriptor
+    lines = [f"Config: {config}, on {_FRAMINGS[model.framing.kind]}."]
     if model.landmarks:
         lines.append(
             f"Over {model.settings.exact_limit:,} photos (exact_limit), so this is a Nyström "
@@ -63,7 +64,7 @@ def advice(model: Model, faces: str, path: str) -> list[str]:
     verdict = "Expect a poor result" if found is None else "That is a poor result"
     return [
         f"{verdict}: this descriptor leaves most unposed faces unknown. For those, run:",
-        f'  pip install ".[photos]" && kfda weights && {shlex.join(again)}',
+        f"  {shlex.join(again)}",
     ]
 
 
@@ -78,6 +79,7 @@ def info_record(model: Model, *, photos: bool) -> dict[str, Any]:
     """Return what `info --format json` prints."""
     record = {
         "format_version": model.format_version,
+        "config": model.setup.config,
         "people": model.photo_counts,
         "framing": model.framing.kind,
         "landmarks": model.landmarks,

@@ -16,7 +16,9 @@ from kfda_face.settings.schema import Settings, check, refuse_idle
 Config: TypeAlias = str | os.PathLike[str] | Settings
 """The name of a preset, the path of a TOML file, or the settings that `tune` returns."""
 
-DEFAULT = "gabor"
+AUTO = DEFAULT = "auto"
+FOR_STUDIOS, FOR_PHOTOS = "gabor", "photos"
+"""The two presets between which the images decide under `AUTO`."""
 LARGEST_CONFIG = 1_000_000
 
 
@@ -25,7 +27,7 @@ class Request:
     """Settings as a user asked for them: a preset, then a file's values, then flags or keywords."""
 
     name: str  # The config as it was given.
-    preset: str
+    preset: str  # `AUTO` if the images are to decide.
     from_file: Mapping[str, Any]
     overrides: Mapping[str, Any]
 
@@ -34,38 +36,49 @@ class Request:
         """Read and check a config and its overrides."""
         check(overrides)
         if isinstance(config, Settings):
-            return cls("settings", DEFAULT, config.to_mapping(), overrides)
-        name, presets = path_of(config, "a preset's name, a TOML file or settings"), preset_files()
-        if name in presets:
-            return cls(name, name, {}, overrides)
-        if not os.path.isfile(name):
-            raise SettingError(
-                f"'{name}' is neither a preset nor a file.", suggest(name, [*presets])
-            )
-        parent, values = _read(Path(name))
-        return cls(name, parent or DEFAULT, values, overrides)
+            return cls("settings", FOR_STUDIOS, config.to_mapping(), overrides)
+        name = path_of(config, "a preset's name, a TOML file or settings")
+        values: dict[str, Any] = {}
+        if name in (presets := preset_names()):
+            preset = name
+        elif os.path.isfile(name):
+            preset, values = _read(Path(name))
+        else:
+            raise SettingError(f"'{name}' is neither a preset nor a file.", suggest(name, presets))
+        # A descriptor that is named leaves nothing for the images to decide.
+        if preset == AUTO and (descriptor := {**values, **overrides}.get("descriptor")):
+            preset = FOR_PHOTOS if descriptor == _preset(FOR_PHOTOS)["descriptor"] else FOR_STUDIOS
+            name = descriptor if name == AUTO else name
+        return cls(name, preset, values, overrides)
 
     @property
     def exclude(self) -> tuple[str, ...]:
         """The patterns to leave out, which are needed before anything else is settled."""
         return tuple({**self.from_file, **self.overrides}.get("exclude", Settings.exclude))
 
-    def settings(self) -> Settings:
-        """Resolve the request. Overrides may serve several, so callers check that those act."""
-        settings = Settings.from_mapping(
-            {**_preset(self.preset), **self.from_file, **self.overrides}
-        )
+    def settings(self, preset: str) -> Settings:
+        """Resolve the request on a preset. Callers check that the overrides act somewhere."""
+        settings = Settings.from_mapping({**_preset(preset), **self.from_file, **self.overrides})
         with _blaming(self.name):  # A flag may make a file's line idle, but the file must not.
-            alone = Settings.from_mapping({**_preset(self.preset), **self.from_file})
+            alone = Settings.from_mapping({**_preset(preset), **self.from_file})
             refuse_idle(self.from_file, [alone, settings])
         return settings
 
 
 def load_settings(config: Config = DEFAULT, **overrides: Any) -> Settings:
-    """Resolve the defaults, then what `config` extends, then `config`, then `overrides`."""
-    settings = Request.of(config, overrides).settings()
+    """Resolve the defaults, then what `config` extends, then `config`, then `overrides`.
+
+    With no images to decide, `AUTO` gives the preset that needs no weights.
+    """
+    request = Request.of(config, overrides)
+    settings = request.settings(FOR_STUDIOS if request.preset == AUTO else request.preset)
     refuse_idle(overrides, [settings])
     return settings
+
+
+def preset_names() -> list[str]:
+    """Return what --config and `extends` can name."""
+    return [AUTO, *preset_files()]
 
 
 def preset_files() -> dict[str, Path]:
@@ -78,10 +91,10 @@ def preset_files() -> dict[str, Path]:
 
 def _preset(name: str) -> dict[str, Any]:
     parent, values = _read(preset_files()[name])
-    return _preset(parent) | values if parent else values
+    return values if parent == AUTO else _preset(parent) | values
 
 
-def _read(path: Path) -> tuple[str | None, dict[str, Any]]:
+def _read(path: Path) -> tuple[str, dict[str, Any]]:
     """Return the preset that a file extends, and its own values."""
     text = read_text(path, LARGEST_CONFIG, SettingError)
     try:
@@ -91,9 +104,9 @@ def _read(path: Path) -> tuple[str | None, dict[str, Any]]:
             f"{path} is not valid TOML: {error}.",
             'Write one setting a line, with straight quotes around words: kernel = "linear"',
         ) from None
-    parent = str(values.pop("extends")) if "extends" in values else None
+    parent = str(values.pop("extends", DEFAULT))
     with _blaming(path):
-        if parent is not None and parent not in (presets := [*preset_files()]):
+        if parent not in (presets := preset_names()):
             raise SettingError(f"'extends' names no preset: {parent}.", suggest(parent, presets))
         if tables := [key for key, value in values.items() if isinstance(value, dict)]:
             raise SettingError(f"Settings have no sections, such as [{tables[0]}].", "Remove it.")

@@ -29,7 +29,17 @@ def test_train_then_identify(kfda, faces, probes):
     records = kfda.json("identify", probes, "--top", 3)
     assert [r["name"] for r in records] == [f"p{i // 2}" for i in range(16)] + [None] * 4
     first = records[0]
-    assert list(first) == ["file", "status", "name", "score", "box", "candidates", "error"]
+    assert list(first)[:9] == [
+        "file",
+        "status",
+        "name",
+        "score",
+        "box",
+        "candidates",
+        "error",
+        "width",
+        "height",
+    ]
     assert (first["file"], first["status"], first["box"]) == (f"{probes}/p0/100.png", "known", None)
     scores = [candidate["score"] for candidate in first["candidates"]]
     assert first["score"] == scores[0] > scores[1] >= scores[2]
@@ -137,7 +147,15 @@ def test_naming_a_crop_loads_no_heavy_library(kfda, model, probes):
     log = kfda("identify", probes / "p0", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     loaded = {line.split("|")[-1].strip().split(".")[0] for line in log.splitlines()}
     assert "numpy" in loaded
-    assert not loaded & {"scipy", "skimage", "joblib", "matplotlib", "sklearn", "filelock"}
+    assert not loaded & {
+        "scipy",
+        "skimage",
+        "joblib",
+        "matplotlib",
+        "sklearn",
+        "filelock",
+        "onnxruntime",
+    }
 
 
 def test_an_approximate_model_works_in_every_command(kfda, faces, probes):

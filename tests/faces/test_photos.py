@@ -1,10 +1,6 @@
 """Whole photos, made by pasting ORL faces onto scikit-image's sample pictures."""
 
-import bz2
 import shutil
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import numpy as np
@@ -13,12 +9,10 @@ from PIL import Image
 from skimage import data
 
 import kfda_face
-from kfda_face.faces.descriptors.dlib_resnet import LANDMARKS, NETWORK
 from kfda_face.faces.detectors.cascade import Cascade
 from kfda_face.media.pictures import Picture
 from tests.awkward import save_turned
 
-SHA256 = [LANDMARKS.name, NETWORK.name]
 PEOPLE = ["s2", "s5", "s7", "s12", "s21", "s30"]
 
 
@@ -48,7 +42,7 @@ def album(orl, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def photo_model(album):
-    return kfda_face.train(album, None).model
+    return kfda_face.train(album, None, config="gabor").model
 
 
 def test_alignment_follows_shift_scale_and_rotation():
@@ -85,7 +79,7 @@ def test_a_mixed_gallery(orl, album, scenes, framing, tmp_path):
         shutil.copy(
             album / person / f"{n}.jpg" if n <= scenes else orl / person / f"{n}.pgm", person
         )
-    model = kfda_face.train(tmp_path, None).model
+    model = kfda_face.train(tmp_path, None, config="gabor").model
     assert (model.framing.kind, len(model.photos)) == (framing, 30)
     probes = [orl / person / "9.pgm" for person in PEOPLE]
     assert [m.name for m in kfda_face.identify(probes, model, closed_set=True)] == PEOPLE
@@ -107,7 +101,7 @@ def test_a_bystander_is_never_enrolled(orl, album, tmp_path):
         "neither": [("s33/1", 180, 240, 2), ("s38/1", 460, 240, 2)],
     }.items():
         scene(orl, placed).save(root / "s2" / f"{name}.png")
-    training = kfda_face.train(root, None)
+    training = kfda_face.train(root, None, config="gabor")
     assert [(Path(file).name, "clearly" in why) for file, why in training.skipped] == [
         ("corner.png", True),
         ("neither.png", True),
@@ -126,13 +120,13 @@ def test_small_photos_among_crops_are_prepared_as_probes_are(orl, tmp_path):
     (tmp_path / "faces/s33").mkdir()
     for n in range(1, 5):
         scene(orl, [(f"s33/{n}", 70 + 10 * n, 95, 1)], (190, 190)).save(f"faces/s33/{n}.png")
-    kfda_face.train("faces")
+    kfda_face.train("faces", config="gabor")
     assert [match.name for match in kfda_face.identify("faces/s33")] == ["s33"] * 4
 
 
-@pytest.mark.parametrize("config", ["gabor", "photos"])
+@pytest.mark.parametrize("config", ["gabor", "photos", "dlib"])
 def test_a_collage_under_every_orientation(orl, album, config, request, tmp_path):
-    if config == "photos":
+    if config != "gabor":
         request.getfixturevalue("weights")
     model = kfda_face.train(album, None, config=config).model
     names = [*PEOPLE, "s33", "s38"]
@@ -161,7 +155,7 @@ def test_annotate_never_touches_an_original(kfda, orl, album):
 
 
 def test_the_learned_descriptor_gives_noise_no_face(orl, weights):
-    model = kfda_face.train(orl, None, config="photos", exclude=["s[1-4]?", "[4-9].pgm"]).model
+    model = kfda_face.train(orl, None, config="dlib", exclude=["s[1-4]?", "[4-9].pgm"]).model
     Image.fromarray(np.random.default_rng(0).integers(0, 256, (112, 92), np.uint8)).save(
         "noise.png"
     )
@@ -173,33 +167,7 @@ def test_the_learned_descriptor_gives_noise_no_face(orl, weights):
     ]
 
 
-def test_weights_are_downloaded_and_checked(kfda, faces, weights, tmp_path):
-    served, env = (
-        tmp_path / "served",
-        {"KFDA_WEIGHTS": str(tmp_path / "cache"), "NO_PROXY": "127.0.0.1"},
-    )
-    assert "kfda weights" in kfda("train", faces, "--config", "photos", status=2, env=env).stderr
-    served.mkdir()
-    with ThreadingHTTPServer(
-        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=served)
-    ) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        download = partial(
-            kfda, "weights", "--source", f"http://127.0.0.1:{server.server_port}", env=env
-        )
-        assert "404" in download(status=1).stderr
-        for name in SHA256:
-            (served / f"{name}.bz2").write_bytes(bz2.compress(b"something else"))
-        assert "SHA-256" in download(status=1).stderr
-        assert not list((tmp_path / "cache").iterdir())
-        for name in SHA256:
-            (served / f"{name}.bz2").write_bytes(bz2.compress((weights / name).read_bytes(), 1))
-        download()
-        server.shutdown()
-    assert all((tmp_path / "cache" / n).read_bytes() == (weights / n).read_bytes() for n in SHA256)
-
-
 def test_without_dlib_the_error_says_what_to_run(faces, monkeypatch):
     monkeypatch.setattr("kfda_face.faces.descriptors.table.find_spec", lambda name: None)
     with pytest.raises(kfda_face.KfdaError, match=r'pip install "\.\[dlib\]"'):
-        kfda_face.train(faces, None, config="photos")
+        kfda_face.train(faces, None, config="dlib")

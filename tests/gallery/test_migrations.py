@@ -55,5 +55,5 @@ def test_training_again_with_another_descriptor_loses_nothing(kfda, kind):
 
 def test_a_photo_is_the_same_to_every_descriptor(weights, tmp_path):
     faces = write_portraits(tmp_path / "faces", crowd(2, 2))
-    grey, colour = (kfda_face.train(faces, None, config=c).model for c in ("gabor", "photos"))
-    assert grey.photos == colour.photos
+    models = (kfda_face.train(faces, None, config=c).model for c in ("gabor", "photos", "dlib"))
+    assert len({model.photos for model in models}) == 1

@@ -65,4 +65,6 @@ def test_closed_set_drops_the_threshold_and_nothing_else(kfda, model, probes):
         kfda.json("identify", probes / "p9", *flag) for flag in ([], ["--closed-set"])
     )
     assert [(r["status"], r["name"]) for r in guarded] == [("unknown", None)] * 2
-    assert closed == [r | {"status": "known", "name": r["candidates"][0]["name"]} for r in guarded]
+    assert closed == [
+        r | {"status": "known", "reason": None, "name": r["candidates"][0]["name"]} for r in guarded
+    ]

@@ -11,7 +11,7 @@ from kfda_face.gallery import memory
 from kfda_face.settings.presets import load_settings, preset_files
 
 
-@pytest.mark.parametrize("preset", sorted(preset_files().keys() - {"photos"}))
+@pytest.mark.parametrize("preset", sorted(preset_files().keys() - {"photos", "dlib"}))
 def test_every_preset_trains_saves_and_identifies(preset, faces, probes):
     fresh = kfda_face.train(faces, config=preset).model
     matches = kfda_face.identify(probes, closed_set=True)

@@ -28,6 +28,7 @@ class Traits:
     length: int | None  # None for as many numbers as the image has pixels.
     spread: float  # Roughly |x - y|^2 between two people. Being fixed, it cannot leak.
     strangers: Strangers
+    same_person: float  # Faces with this likeness, or groups with it on average, are one person.
     detector: Detector | None  # None if it never looks for faces.
     item_bytes: int = 4
     mirror: bool = False  # Whether vectors are folded, as `core.kernels.Kernel` explains.

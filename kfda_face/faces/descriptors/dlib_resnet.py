@@ -34,6 +34,7 @@ class DlibResnet:
         length=128,
         spread=0.4,
         strangers=Strangers(junk=0.92, stranger=0.935, slope=0.005),
+        same_person=0.93,
         detector=DlibHog(),
         weights=(LANDMARKS, NETWORK),
         extra="dlib",

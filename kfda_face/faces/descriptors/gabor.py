@@ -27,6 +27,7 @@ class Gabor(CropDescriptor):
             length=math.prod(SHAPE),
             spread=1.0,
             strangers=Strangers(junk=0.35, stranger=0.71, slope=0.025, cosine=0.8),
+            same_person=0.68,
             detector=Cascade(),
             item_bytes=1,
             mirror=self.mirror,

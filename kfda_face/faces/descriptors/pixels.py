@@ -13,6 +13,7 @@ from kfda_face.faces.descriptors.cuts import CropDescriptor, fold
 from kfda_face.faces.detectors.cascade import Cascade
 
 _STRANGERS = Strangers(junk=0.5, stranger=0.85, slope=0.02)
+_SAME_PERSON = 0.85
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,15 @@ class Pixels(CropDescriptor):
     def traits(self) -> Traits:
         """What it needs and what it gives."""
         length = math.prod(self.size)
-        return Traits("pixels-1", length, 0.05 * length, _STRANGERS, Cascade(), mirror=self.mirror)
+        return Traits(
+            "pixels-1",
+            length,
+            0.05 * length,
+            _STRANGERS,
+            _SAME_PERSON,
+            Cascade(),
+            mirror=self.mirror,
+        )
 
     @property
     def cut_size(self) -> tuple[int, int]:
@@ -49,7 +58,7 @@ class Pixels(CropDescriptor):
 class Raw(CropDescriptor):
     """The whole image at its own size, scaled to unit length."""
 
-    traits = Traits("raw-1", length=None, spread=0.2, strangers=_STRANGERS, detector=None)
+    traits = Traits("raw-1", None, 0.2, _STRANGERS, _SAME_PERSON, detector=None)
     cut_size = (0, 0)  # With no detector, nothing is ever cut.
 
     def describe_crop(self, face: Image.Image) -> Vectors:

@@ -9,12 +9,14 @@ from kfda_face.faces.descriptors import Descriptor
 from kfda_face.faces.descriptors.dlib_resnet import DlibResnet
 from kfda_face.faces.descriptors.gabor import Gabor
 from kfda_face.faces.descriptors.pixels import Pixels, Raw
-from kfda_face.faces.weights import Weights
+from kfda_face.faces.descriptors.sface import SFace
+from kfda_face.faces.weights import Weights, obtain
 
 DESCRIPTORS: dict[str, Any] = {
     "gabor": Gabor,
     "pixels": Pixels,
     "raw": Raw,
+    "sface": SFace,
     "dlib": DlibResnet,
 }
 
@@ -31,11 +33,10 @@ def weights_of(descriptor: Descriptor) -> tuple[Weights, ...]:
 
 
 def make_ready(descriptor: Descriptor) -> None:
-    """Raise an error that says what to run, unless its library and weights are there."""
+    """Download any weights that are missing, or raise an error that says what to run."""
     if (extra := descriptor.traits.extra) and find_spec(extra) is None:
         raise SettingError(
             f"These settings need {extra}, which is not installed.",
             f'In the project\'s folder, run: pip install ".[{extra}]"',
         )
-    for weights in weights_of(descriptor):
-        weights.locate()
+    obtain(weights_of(descriptor))

@@ -18,5 +18,11 @@ class Detector(Protocol):
     def holds_gil(self) -> bool:
         """Whether it needs processes, rather than threads, to use several cores."""
 
-    def detect(self, picture: Picture, *, guess: bool) -> list[Detection]:
-        """Return the faces in any order. `guess` asks for a harder look at a likely portrait."""
+    def detect(
+        self, picture: Picture, *, guess: bool, smallest: int | None = None
+    ) -> list[Detection]:
+        """Return the faces in any order.
+
+        guess: take a harder look, at what is likely to be a portrait.
+        smallest: the narrowest face to look for, in the photo's pixels, if not the usual.
+        """

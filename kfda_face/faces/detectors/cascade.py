@@ -34,37 +34,39 @@ class Cascade:
     weights: tuple[Weights, ...] = ()
     holds_gil = True
 
-    def detect(self, picture: Picture, *, guess: bool) -> list[Detection]:
+    def detect(
+        self, picture: Picture, *, guess: bool, smallest: int | None = None
+    ) -> list[Detection]:
         """Return the aligned faces. With `guess`, try harder if none of them is large."""
         scale = picture.size[0] / picture.grey.width
-        found = _find(picture.grey, guess)
+        found = _find(picture.grey, guess, smallest_face(picture.grey.size, smallest, scale))
         return [Detection.at(pose.scaled(scale), picture.size, fit) for pose, fit in found]
 
 
-def guess_face(image: Image.Image) -> list[Fit]:
+def guess_face(image: Image.Image, least: float) -> list[Fit]:
     """Look for one large face. Detectors miss those that touch the frame or are half in shadow."""
     middle = (Pose.filling(image.size, share) for share in (0.9, 0.55))
     guesses = [pose.moved(x, 0) for pose, x in product(middle, (0, -0.2, 0.2))]
-    return _fitting(_aligned(image, guesses), GUESS_FIT)[:1]
+    return _fitting(_aligned(image, guesses, least), GUESS_FIT)[:1]
 
 
-def _find(image: Image.Image, guess: bool) -> list[Fit]:
-    tried = _aligned(image, _squares(image))
+def _find(image: Image.Image, guess: bool, least: float) -> list[Fit]:
+    tried = _aligned(image, _squares(image, least), least)
     found, large = _fitting(tried, FACE_FIT), min(image.size) / 3
     if not guess or any(pose.size > large for pose, _ in found):
         return found
     # Clutter is mostly small, so a large detection gets the benefit of the doubt.
     doubtful = _fitting([fit for fit in tried if fit[0].size > large], LARGE_FACE_FIT)
-    main = [fit for fit in guess_face(image) if fit[0].size > large] or (
+    main = [fit for fit in guess_face(image, least) if fit[0].size > large] or (
         [] if found else doubtful[:1]
     )
     return main + [fit for fit in found if not any(fit[0].overlaps(pose) for pose, _ in main)]
 
 
-def _aligned(image: Image.Image, starts: list[Pose]) -> list[Fit]:
+def _aligned(image: Image.Image, starts: list[Pose], least: float) -> list[Fit]:
     """Align each start, and drop those that shrink onto a mouth or an eye."""
     tried = (aligner().align(Patch(image, start), start) for start in starts)
-    return [(pose, fit) for pose, fit in tried if pose.size > 0.8 * smallest_face(image.size)]
+    return [(pose, fit) for pose, fit in tried if pose.size > 0.8 * least]
 
 
 def _fitting(tried: list[Fit], least_fit: float) -> list[Fit]:
@@ -76,9 +78,9 @@ def _fitting(tried: list[Fit], least_fit: float) -> list[Fit]:
     return kept
 
 
-def _squares(image: Image.Image) -> list[Pose]:
+def _squares(image: Image.Image, least: float) -> list[Pose]:
     """Return loose squares around faces, and around some clutter."""
-    least, most = smallest_face(image.size), min(image.size)
+    most = min(image.size)
     if max(image.size) <= WIDE * least:
         return _search(image, least, most, stride=1)
     small = _search(image, least, SMALL * least, stride=1.5)

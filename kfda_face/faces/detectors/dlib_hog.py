@@ -21,17 +21,20 @@ class DlibHog:
     weights: tuple[Weights, ...] = ()
     holds_gil = True
 
-    def detect(self, picture: Picture, *, guess: bool) -> list[Detection]:
+    def detect(
+        self, picture: Picture, *, guess: bool, smallest: int | None = None
+    ) -> list[Detection]:
         """Return the faces. With `guess`, try around the middle if there are none."""
         image = picture.colour
-        small = scaled(image, WINDOW / smallest_face(image.size))
+        scale = picture.size[0] / image.width
+        least = smallest_face(image.size, smallest, scale)
+        small = scaled(image, WINDOW / least)
         poses = [
             Pose(hit.dcenter().x, hit.dcenter().y, hit.width()).scaled(image.width / small.width)
             for hit in _detector()(np.asarray(small), 0)
         ]
         if guess and not poses:
-            poses = [pose for pose, _ in guess_face(image)]
-        scale = picture.size[0] / image.width
+            poses = [pose for pose, _ in guess_face(image, least)]
         return [Detection.at(pose.scaled(scale), picture.size) for pose in poses]
 
 

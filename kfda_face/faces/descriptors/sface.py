@@ -1,0 +1,89 @@
+"""SFace (Zhong et al. 2021), as published in OpenCV's model zoo."""
+
+import cmath
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from kfda_face.base.arrays import Vectors
+from kfda_face.faces.descriptors import Strangers, Traits
+from kfda_face.faces.detectors.yunet import YuNet
+from kfda_face.faces.face import Detection, Pose
+from kfda_face.faces.network import Network
+from kfda_face.faces.views import relit, square
+from kfda_face.faces.weights import HUB, Weights
+from kfda_face.media.pictures import DETAIL, Picture
+
+WEIGHTS = Weights(
+    f"{HUB}/opencv/face_recognition_sface/resolve/main/face_recognition_sface_2021dec_int8bq.onnx",
+    "fb143eea07838aa532d1c95df5f69899974ea0140e1fba05e94204be13ed74ee",
+)
+SIDE = 112
+LANDMARKS = np.array(
+    [
+        38.2946 + 51.6963j,
+        73.5318 + 51.5014j,
+        56.0252 + 71.7366j,
+        41.5493 + 92.3655j,
+        70.7299 + 92.2041j,
+    ]
+)
+"""Where the network expects the eyes, the nose and the corners of the mouth, as x + iy."""
+ENOUGH_PIXELS = 32
+"""A narrower face is cut from a finer decode of its photo, if there is one."""
+
+
+@dataclass(frozen=True)
+class SFace:
+    """128 numbers of unit length, for ordinary photos."""
+
+    traits = Traits(
+        id="sface-1",
+        length=128,
+        spread=1.8,
+        strangers=Strangers(junk=0.3, stranger=0.42, slope=0.025, cosine=0.5),
+        same_person=0.45,
+        detector=YuNet(),
+        weights=(WEIGHTS,),
+    )
+
+    def describe(self, picture: Picture, detections: Sequence[Detection]) -> Vectors:
+        """Return one row for each detection: (faces, 128)."""
+        rows = []
+        for detection in detections:
+            image, detail = picture.colour, DETAIL
+            while image.width < picture.size[0] and (
+                detection.pose.size * image.width < ENOUGH_PIXELS * picture.size[0]
+            ):
+                detail *= 2
+                image = picture.decode("RGB", detail)
+            cut = square(image, _cut_of(detection).scaled(image.width / picture.size[0]), SIDE)
+            vector = _NETWORK(np.asarray(relit(cut)))[0][0]
+            rows.append(vector / np.linalg.norm(vector))
+        return np.array(rows)
+
+
+def _cut_of(detection: Detection) -> Pose:
+    """Return the square in which the landmarks p lie nearest to where they are expected, q.
+
+    As complex numbers, the least-squares similarity is q = a p + b, with
+    a = sum(conj(p - mean p) (q - mean q)) / sum |p - mean p|^2.
+    """
+    if detection.landmarks is None:
+        return detection.pose.moved(0, -0.1, 0.2)
+    points = detection.landmarks @ np.array([1, 1j])
+    centred = points - points.mean()
+    a = np.vdot(centred, LANDMARKS - LANDMARKS.mean()) / np.vdot(centred, centred)
+    centre = points.mean() + ((SIDE - 1) / 2 * (1 + 1j) - LANDMARKS.mean()) / a
+    return Pose(centre.real, centre.imag, SIDE / abs(a), -cmath.phase(a))
+
+
+def _prepare(path: Path) -> bytes:
+    from kfda_face.faces import graphs
+
+    return graphs.sface(path)
+
+
+_NETWORK = Network(WEIGHTS, _prepare, revision=1)

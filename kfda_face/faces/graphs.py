@@ -1,0 +1,135 @@
+"""Rewrite the makers' YuNet and SFace graphs into equal ones that run fast on ONNX Runtime.
+
+Both results take "pixels", (1, height, width, 3) uint8 RGB, as Pillow gives them.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import TensorProto, helper, numpy_helper
+
+from kfda_face.base.arrays import Floats, Vectors
+
+STRIDES = (8, 16, 32)
+
+
+class _Graph:
+    """Collects nodes. An operand is the name of a value, or an array."""
+
+    def __init__(self) -> None:
+        self.nodes: list[Any] = []
+        self.constants: list[Any] = []
+        planes = self("Transpose", "pixels", perm=[0, 3, 1, 2])
+        self.image = self("Cast", planes, to=TensorProto.FLOAT)
+
+    def __call__(self, operator: str, *operands: str | Vectors, **attributes: Any) -> str:
+        names = [each if isinstance(each, str) else self._constant(each) for each in operands]
+        output = f"value{len(self.nodes)}"
+        self.nodes.append(helper.make_node(operator, names, [output], **attributes))
+        return output
+
+    def scaled(self, value: str, factors: Floats) -> str:
+        """Multiply each channel, as a convolution so that it stays in the fast memory layout."""
+        return self("Conv", value, factors.reshape(-1, 1, 1, 1), group=len(factors))
+
+    def serialised(self, opset: int, *outputs: str) -> bytes:
+        """Return the model that gives these values."""
+        pixels = helper.make_tensor_value_info("pixels", TensorProto.UINT8, [1, "h", "w", 3])
+        results = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs]
+        graph = helper.make_graph(self.nodes, "prepared", [pixels], results, self.constants)
+        opsets = [helper.make_opsetid("", opset), helper.make_opsetid("com.microsoft", 1)]
+        return bytes(
+            helper.make_model(graph, opset_imports=opsets, ir_version=8).SerializeToString()
+        )
+
+    def _constant(self, array: Vectors) -> str:
+        self.constants.append(numpy_helper.from_array(array, f"constant{len(self.constants)}"))
+        return str(self.constants[-1].name)
+
+
+def yunet(path: Path) -> bytes:
+    """Free YuNet's height and width, and join its outputs over the strides.
+
+    The outputs are cls x obj (1, cells, 1), boxes (1, cells, 4) and landmarks (1, cells, 10).
+    """
+    original, graph = onnx.load(path).graph, _Graph()
+    first = original.node[0]
+    filters = next(each for each in original.initializer if each.name == first.input[1])
+    to_rgb = numpy_helper.to_array(filters)[:, ::-1].copy()  # It was trained on BGR.
+    filters.CopyFrom(numpy_helper.from_array(to_rgb, filters.name))
+    first.input[0] = graph.image
+    graph.nodes += original.node
+    graph.constants += original.initializer
+    classes, objects, boxes, landmarks = (
+        graph("Concat", *(f"{name}_{stride}" for stride in STRIDES), axis=1)
+        for name in ("cls", "obj", "bbox", "kps")
+    )
+    return graph.serialised(11, graph("Mul", classes, objects), boxes, landmarks)
+
+
+def sface(path: Path) -> bytes:
+    """Fold SFace's constants, and replace its PRelu, which takes longer than all the rest.
+
+    prelu(x) = (1 - a) (relu(x) + x a / (1 - a)). The sum runs in the convolutions' own layout,
+    and the factor 1 - a moves into the next layer's weights. The output is (1, 128).
+    """
+    original, graph = onnx.load(path).graph, _Graph()
+    stored = {each.name: numpy_helper.to_array(each) for each in original.initializer}
+    value = graph("Sub", graph.image, stored["scalar_op1"])
+    carried = np.repeat(stored["scalar_op2"], 3)
+    for node in (node for node in original.node if node.op_type == "Conv"):
+        layer = node.output[0].removesuffix("_conv2d")
+        attributes = {each.name: helper.get_attribute_value(each) for each in node.attribute}
+        gain, bias = _batch_norm(stored, f"{layer}_batchnorm", 1e-3)
+        filters = _dequantised(stored, f"{layer}_conv2d_weight") * gain.reshape(-1, 1, 1, 1)
+        filters *= carried.reshape(attributes["group"], -1, 1, 1)
+        slope = stored[f"{layer}_relu_gamma"].ravel()
+        value, carried = graph("Conv", value, filters, bias, **attributes), 1 - slope
+        value = graph("Add", graph.scaled(value, slope / carried), graph("Relu", value))
+    return graph.serialised(17, _embedding(graph, stored, value, carried))
+
+
+def _embedding(graph: _Graph, stored: dict[str, Vectors], value: str, carried: Floats) -> str:
+    """Add the last layer. It stays in the maker's 8-bit blocks, a quarter of the memory to read."""
+    (gain, shift), (last_gain, last_shift) = (_batch_norm(stored, n, 2e-5) for n in ("bn1", "fc1"))
+    weights = _dequantised(stored, "pre_fc1_weight")
+    outputs, inputs = weights.shape
+    bias = weights @ np.repeat(shift, inputs // len(shift)) + _dequantised(stored, "pre_fc1_bias")
+    scales = stored["pre_fc1_weight_scales"] * last_gain[:, None]
+    steps, zeros = (
+        (stored[f"pre_fc1_weight_{part}"].astype(np.int16) + 128).astype(np.uint8)
+        for part in ("quantized", "zero_point")
+    )
+    product = graph(
+        "MatMulNBits",
+        *(graph("Flatten", graph.scaled(value, gain * carried)), steps.reshape(*scales.shape, -1)),
+        *(scales, zeros),
+        domain="com.microsoft",
+        K=inputs,
+        N=outputs,
+        bits=8,
+        block_size=inputs // scales.shape[1],
+        accuracy_level=4,
+    )
+    return graph("Add", product, bias * last_gain + last_shift)
+
+
+def _batch_norm(stored: dict[str, Vectors], name: str, epsilon: float) -> tuple[Floats, Floats]:
+    """Return the gain and shift of gamma (x - mean) / sqrt(variance + epsilon) + beta."""
+    gain = stored[f"{name}_gamma"] / np.sqrt(stored[f"{name}_moving_var"] + np.float32(epsilon))
+    return gain, stored[f"{name}_beta"] - gain * stored[f"{name}_moving_mean"]
+
+
+def _dequantised(stored: dict[str, Vectors], name: str) -> Floats:
+    """Return (steps - zero) scale, where blocks along the last axis share a zero and a scale."""
+    if name in stored:
+        return stored[name]
+    steps, scales, zeros = (
+        stored[f"{name}_{part}"] for part in ("quantized", "scales", "zero_point")
+    )
+    blocks = steps.reshape(*scales.shape, -1).astype(np.float32)
+    return np.asarray((blocks - zeros[..., None]) * scales[..., None]).reshape(
+        stored[f"{name}_shape"]
+    )
