@@ -1,12 +1,14 @@
 """Options that several commands share."""
 
 import sys
+from collections import Counter
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, TypeAlias
 
 import click
 
+from kfda_face.base.errors import SettingError
 from kfda_face.base.workers import Workers
 from kfda_face.gallery.storage import DEFAULT_MODEL
 from kfda_face.settings.presets import DEFAULT
@@ -31,6 +33,28 @@ seed_option = click.option(
     default=0,
     help="Seed of the splits. [default: 0]",
 )
+
+
+def refuse_repeats(command: click.Command) -> click.Command:
+    """Make a command refuse a second value for a flag that takes one. click keeps the last."""
+    parse = command.parse_args
+
+    def parse_once(ctx: click.Context, args: list[str]) -> list[str]:
+        *_, given = command.make_parser(ctx).parse_args(list(args))
+        for flag, times in Counter(given).items():
+            single = isinstance(flag, click.Option) and not (flag.multiple or flag.is_flag)
+            if single and times > 1 and not ctx.resilient_parsing:
+                sweeps = flag.name in DECLARATIONS and any(p.name == "vary" for p in command.params)
+                raise SettingError(
+                    f"{flag.opts[0]} cannot be repeated, and was given {times} times.",
+                    f"To compare values, use --vary {flag.name}=A,B."
+                    if sweeps
+                    else "Give it once.",
+                )
+        return parse(ctx, args)
+
+    command.parse_args = parse_once  # type: ignore[method-assign]
+    return command
 
 
 def format_option(*formats: str) -> Callable[[Command], Command]:
