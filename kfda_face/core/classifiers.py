@@ -1,11 +1,12 @@
 """Classifiers: from coordinates in the subspace to one score for each person."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from kfda_face.base.arrays import Floats, Indices, evenly_spaced, squared_lengths
-from kfda_face.core.linalg import class_sums, solve_positive
+from kfda_face.core.linalg import Cholesky, class_sums
 
 CLASSIFIERS = ("nearest-mean", "nearest-neighbour", "rbf-network")
 DISTANCES = ("cosine", "euclidean")
@@ -48,13 +49,27 @@ class Templates:
         return np.asarray(np.maximum.reduceat(alike, self.starts, axis=1))
 
 
+def templates_for(
+    kind: str,
+    means: Floats,
+    embedded: Callable[[], Floats],
+    labels: Indices,
+    copies: Floats | None = None,
+) -> Templates:
+    """Return a classifier's templates. embedded: gives the training rows' z, if they are needed."""
+    if kind == "nearest-mean":
+        return Templates(means, np.arange(len(means)))
+    z = embedded()
+    return rbf_network(z, labels, copies) if kind == "rbf-network" else neighbours(z, labels)
+
+
 def neighbours(z: Floats, labels: Indices) -> Templates:
     """Make every training vector a template."""
     order = np.argsort(labels, kind="stable")
     return Templates(z[order], np.searchsorted(labels[order], np.arange(labels.max() + 1)))
 
 
-def rbf_network(z: Floats, labels: Indices) -> Templates:
+def rbf_network(z: Floats, labels: Indices, copies: Floats | None = None) -> Templates:
     """Centre a Gaussian unit on each training vector and fit the outputs by least squares.
 
     With G (n, t) the units' responses and Y the one-hot labels, outputs = (G'G + 1e-6 I)^-1 G'Y.
@@ -62,8 +77,9 @@ def rbf_network(z: Floats, labels: Indices) -> Templates:
     classes = int(labels.max()) + 1
     centres = z[evenly_spaced(len(z), MOST_CENTRES)].astype(np.float64)
     units = _units(z, centres)
-    normal = units.T @ units + 1e-6 * np.eye(len(centres))
-    outputs, _ = solve_positive(normal, class_sums(units, labels, classes).T, factor=False)
+    weighted = units if copies is None else units * copies[:, None]
+    normal = units.T @ weighted + 1e-6 * np.eye(len(centres))
+    outputs = Cholesky(normal).solve(class_sums(weighted, labels, classes).T)
     return Templates(centres, np.arange(classes), outputs)
 
 

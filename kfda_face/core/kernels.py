@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -79,14 +79,50 @@ class Kernel:
     def _apply(self, products: Floats, lengths: Floats | None) -> Floats:
         """Turn x.y into k(x, y), in place. lengths: |x|^2 + |y|^2."""
         if self.kind == "polynomial":
-            products *= self.gamma
+            if self.gamma != 1:
+                products *= self.gamma
             products += self.coef0
-            products **= self.degree
+            _raise(products, self.degree)
         elif self._radial and lengths is not None:
             products *= 2
             products -= lengths
             np.exp(self.gamma * np.minimum(products, 0), out=products)
         return products
+
+
+@dataclass(frozen=True, eq=False)
+class GivenKernel(Kernel):
+    """A kernel matrix that was computed elsewhere. Each "vector" is its own row number."""
+
+    matrix: Floats = field(kw_only=True)
+
+    def __call__(self, x: Floats, y: Floats, dtype: Precision = np.float64) -> Floats:
+        """Look up k between rows: (p, 1), (n, 1) -> (p, n)."""
+        return np.asarray(self.matrix[np.ix_(x[:, 0].astype(int), y[:, 0].astype(int))], dtype)
+
+    def diagonal(self, x: Floats) -> Floats:
+        """Look up k(x, x): (n, 1) -> (n,)."""
+        return np.asarray(self.matrix.diagonal()[x[:, 0].astype(int)])
+
+
+def scaled_gamma(kind: str, rows: Floats, copies: Floats | None = None) -> float:
+    """Return the gamma that makes a kernel free of the rows' unit of measurement.
+
+    That is one over their mean squared length, or over their variance for the Gaussian.
+    """
+    if kind == "gaussian":
+        rows = rows - np.average(rows, axis=0, weights=copies)
+    scale = float(np.average(squared_lengths(rows), weights=copies))
+    return 1 / scale if scale > 1e-300 else 1.0
+
+
+def _raise(values: Floats, degree: int) -> None:
+    """Raise to a whole power in place, by squaring: `**` is far slower above 2."""
+    base = values.copy() if degree.bit_count() > 1 else values
+    for bit in f"{degree:b}"[1:]:
+        values *= values
+        if bit == "1":
+            values *= base
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,6 +146,11 @@ class KernelTable:
         for part in blocks(len(rows), 256):
             np.take(self.everything[rows[part]], columns, axis=1, out=values[part], mode="clip")
         return values
+
+    def widened(self, rows: Indices) -> Floats:
+        """Return these vectors as floats, with no copy if they are floats in a run."""
+        in_a_run = len(rows) and (np.diff(rows) == 1).all()
+        return widen(self.vectors[rows[0] : rows[-1] + 1] if in_a_run else self.vectors[rows])
 
     def noise(self, rows: Indices) -> float:
         """Return the size below which an eigenvalue of K[rows, rows] is rounding error."""
@@ -140,13 +181,16 @@ class KernelTable:
 
     def _compute(self, rows: Indices, columns: Indices) -> Floats:
         symmetric = np.array_equal(rows, columns)
+        if symmetric and len(rows) <= BLOCK:
+            x = self.widened(rows)
+            return self.kernel(x, x, self.dtype)
         values = np.empty((len(rows), len(columns)), self.dtype)
         for down in blocks(len(rows), BLOCK):
-            x = widen(self.vectors[rows[down]])
+            x = self.widened(rows[down])
             for across in blocks(len(columns), BLOCK):
                 if symmetric and across.start < down.start:
                     values[down, across] = values[across, down].T
                     continue
-                y = x if symmetric and across == down else widen(self.vectors[columns[across]])
+                y = x if symmetric and across == down else self.widened(columns[across])
                 values[down, across] = self.kernel(x, y, self.dtype)
         return values

@@ -1,4 +1,7 @@
-"""Kernel PCA, exact (Schölkopf, Smola and Müller 1998) or within the span of some landmarks."""
+"""Kernel PCA, exact (Schölkopf, Smola and Müller 1998) or within the span of some landmarks.
+
+Wherever `copies` (n,) is taken, row i counts as that many rows, which need not be a whole number.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -18,7 +21,7 @@ class Components:
     weights: Floats  # (b, m)
     scatter: Floats  # (m,) the training set's sum of y^2, largest first
     means: Floats  # (classes, m)
-    counts: Indices  # (classes,)
+    counts: Floats  # (classes,)
     total: float  # The scatter in all directions, kept or not.
     noise: float  # Scatter below this is rounding error.
 
@@ -33,74 +36,136 @@ class Components:
         """B, (classes, m), with Sb = B'B and so Sw = diag(scatter) - B'B."""
         return np.asarray(np.sqrt(self.counts)[:, None] * self.means)
 
+    def ridge(self, relative: float) -> float:
+        """Return r = relative trace(Kc) / n, and never less than rounding error."""
+        return max(relative * self.total / float(self.counts.sum()), self.noise)
+
     def along(self, axes: Floats, outside: Outside | None = None, split: int = 0) -> Subspace:
         """Return the subspace z = y axes. axes: (m, dims)."""
         return Subspace(self.origin, self.weights @ axes, self.means @ axes, outside, split)
 
 
-def centre(gram: Floats, rows: Indices) -> Origin:
-    """Turn K into Kc = H K H in place, with H = I - 1/n, and return the mean that it took out."""
-    means = gram.mean(axis=1, dtype=np.float64)
+def class_sizes(labels: Indices, copies: Floats | None) -> Floats:
+    """Return how many rows each class counts as: (classes,)."""
+    return np.bincount(labels, copies).astype(np.float64)
+
+
+def centre(gram: Floats, rows: Indices, copies: Floats | None = None) -> Origin:
+    """Turn K into Kc = H K H in place, with H = I - 1/n, and return the mean that it took out.
+
+    With `copies`, it becomes S Kc S for S = diag(sqrt(copies)), which has the eigenvalues that
+    repeating the rows would give.
+    """
+    if copies is None:
+        shares, means = np.full(len(rows), 1 / len(rows)), gram.mean(axis=1, dtype=np.float64)
+    else:
+        shares = copies / copies.sum()
+        means = np.einsum("ij,j->i", gram, shares)
     gram -= means.astype(gram.dtype)
-    gram -= (means - means.mean()).astype(gram.dtype)[:, None]
-    return Origin(rows, means.astype(gram.dtype), np.full(len(rows), 1 / len(rows)))
+    gram -= (means - means @ shares).astype(gram.dtype)[:, None]
+    if copies is not None:
+        roots = np.sqrt(copies).astype(gram.dtype)
+        gram *= roots
+        gram *= roots[:, None]
+    return Origin(rows, means.astype(gram.dtype), shares)
 
 
-def exact_components(table: KernelTable, rows: Indices, labels: Indices) -> Components:
-    """Solve Kc u = lambda u; then y_j(x) = u_j.kc(x) / sqrt(lambda_j)."""
+def unweigh(columns: Floats, copies: Floats | None) -> Floats:
+    """Turn vectors in the space of `centre`'s matrix into weights that add up to 0, in place."""
+    if copies is None:
+        columns -= columns.mean(axis=0)
+    else:
+        columns *= np.sqrt(copies)[:, None]
+        columns -= np.outer(copies / copies.sum(), columns.sum(axis=0))
+    return columns
+
+
+def rounding_noise(table: KernelTable, rows: Indices, copies: Floats | None) -> float:
+    """Return the size below which an eigenvalue of `centre`'s matrix is rounding error."""
+    return table.noise(rows) * (1 if copies is None else float(copies.mean()))
+
+
+def exact_components(
+    table: KernelTable,
+    rows: Indices,
+    labels: Indices,
+    copies: Floats | None = None,
+    *,
+    rough: bool = False,
+) -> Components:
+    """Solve Kc u = lambda u; then y_j(x) = u_j.kc(x) / sqrt(lambda_j).
+
+    rough: solve in float32, in a third of the time. That loses the components below a millionth
+    of the first, and so suits only a search with a ridge that hides them.
+    """
     gram = table.values(rows, rows).astype(np.float64, copy=False)
-    origin = centre(gram, rows)
-    noise, counts = table.noise(rows), np.bincount(labels)
+    origin = centre(gram, rows, copies)
+    noise, counts = rounding_noise(table, rows, copies), class_sizes(labels, copies)
+    if rough:
+        noise = max(noise, float(np.finfo(np.float32).eps * np.linalg.norm(gram)))
+        gram, counts = gram.astype(np.float32), counts.astype(np.float32)
     scatter, vectors = leading_eigenpairs(gram, noise)
-    vectors -= vectors.mean(axis=0)
+    vectors = unweigh(vectors, copies)
     means = class_sums(vectors, labels, len(counts)) * np.sqrt(scatter) / counts[:, None]
     vectors /= np.sqrt(scatter)
     return Components(origin, vectors, scatter, means, counts, float(scatter.sum()), noise)
 
 
 def nystrom_components(
-    table: KernelTable, rows: Indices, labels: Indices, landmarks: Indices
+    table: KernelTable,
+    rows: Indices,
+    labels: Indices,
+    landmarks: Indices,
+    copies: Floats | None = None,
 ) -> Components:
     """Do PCA on f(x) = k(x, L) K_LL^-1/2, the projection of phi(x) onto the landmarks' span.
 
     Williams and Seeger 2001. Time is linear in the rows, and memory does not grow with them.
     """
-    noise = table.noise(landmarks)
     gram = table.values(landmarks, landmarks).astype(np.float64, copy=False)
-    values, whiten = leading_eigenpairs(gram, noise)
+    values, whiten = leading_eigenpairs(gram, table.noise(landmarks))
     whiten /= np.sqrt(values)
-    mean, scatter, means = _moments(table, rows, labels, landmarks)
+    noise, counts = rounding_noise(table, landmarks, copies), class_sizes(labels, copies)
+    mean, scatter, means = _moments(table, rows, labels, landmarks, copies)
     scatter, turn = leading_eigenpairs(whiten.T @ scatter @ whiten, noise)
-    origin = Origin(landmarks, mean, whiten @ (mean @ whiten))
-    weights, total = whiten @ turn, origin.total_scatter(table.diagonal[rows])
-    return Components(origin, weights, scatter, means @ weights, np.bincount(labels), total, noise)
+    origin, weights = Origin(landmarks, mean, whiten @ (mean @ whiten)), whiten @ turn
+    variance = np.average(table.diagonal[rows], weights=copies) - mean @ origin.weights
+    total = float(counts.sum() * variance)
+    return Components(origin, weights, scatter, means @ weights, counts, total, noise)
 
 
 def column_components(
-    table: KernelTable, rows: Indices, labels: Indices, basis: Indices
+    table: KernelTable, rows: Indices, labels: Indices, basis: Indices, copies: Floats | None = None
 ) -> Components:
-    """Do plain PCA on the vectors k(x, basis), the space in which KFD is regularised."""
-    mean, scatter, means = _moments(table, rows, labels, basis)
+    """Do plain PCA on the vectors k(x, basis), the space in which KFD is regularised.
+
+    If a class has one row, the vectors are centred as kc(x) is, so that their scatter is Kc^2.
+    """
+    mean, scatter, means = _moments(table, rows, labels, basis, copies)
+    counts = class_sizes(labels, copies)
+    if counts.min() <= 1:
+        centre(scatter, basis)
     total = float(np.trace(scatter))
-    noise = 1e-14 * total + table.noise(rows) ** 2
+    noise = 1e-14 * total + table.noise(rows) * rounding_noise(table, rows, copies)
     scatter, weights = leading_eigenpairs(scatter, noise)
     origin = Origin(basis, mean, np.zeros(len(basis)))
-    return Components(origin, weights, scatter, means @ weights, np.bincount(labels), total, noise)
+    return Components(origin, weights, scatter, means @ weights, counts, total, noise)
 
 
 def _moments(
-    table: KernelTable, rows: Indices, labels: Indices, basis: Indices
+    table: KernelTable, rows: Indices, labels: Indices, basis: Indices, copies: Floats | None
 ) -> tuple[Floats, Floats, Floats]:
     """Return the mean (b,), scatter (b, b) and centred class means (classes, b) of k(x, basis)."""
-    counts = np.bincount(labels)
+    counts = class_sizes(labels, copies)
     sums, scatter = np.zeros((len(counts), len(basis))), np.zeros((len(basis), len(basis)))
     shift = None  # A rough mean, taken out first so that the scatter keeps its digits.
     for part in blocks(len(rows), 2 * BLOCK):
         values = table.values(rows[part], basis).astype(np.float64, copy=False)
         shift = values.mean(axis=0) if shift is None else shift
         values -= shift
-        scatter += values.T @ values
-        sums += class_sums(values, labels[part], len(counts))
-    mean = sums.sum(axis=0) / len(rows)
-    scatter -= len(rows) * np.outer(mean, mean)
+        weighted = values if copies is None else values * copies[part, None]
+        scatter += values.T @ weighted
+        sums += class_sums(weighted, labels[part], len(counts))
+    mean = sums.sum(axis=0) / counts.sum()
+    scatter -= counts.sum() * np.outer(mean, mean)
     return mean + shift, scatter, sums / counts[:, None] - mean

@@ -1,14 +1,12 @@
 """The few matrix routines that the methods share."""
 
-from typing import Any
-
 import numpy as np
 
-from kfda_face.base.arrays import Floats, Indices
+from kfda_face.base.arrays import Floats, Indices, blocks
 from kfda_face.base.errors import SettingError
 
 SMALL = 700
-"""Up to this order, importing scipy.linalg takes longer than its in-place routines save."""
+"""Up to this order, importing scipy.linalg takes longer than its in-place eigensolver saves."""
 
 
 def class_sums(rows: Floats, labels: Indices, classes: int) -> Floats:
@@ -39,31 +37,51 @@ def leading_eigenpairs(matrix: Floats, above: float) -> tuple[Floats, Floats]:
     return values, vectors
 
 
-def solve_positive(matrix: Floats, right: Floats, *, factor: bool) -> tuple[Floats, Floats | None]:
-    """Return matrix^-1 right and, if asked for, an F with F F' = matrix^-1.
+class Cholesky:
+    """A positive definite matrix as L L', factorised in place, a block of columns at a time.
 
-    matrix: (n, n), positive definite. right: (n, k). Large arguments are overwritten.
+    scipy's routine holds the GIL, takes longer to import than a small fit, and brings a second
+    pool of BLAS threads that fights numpy's. Nearly all the work here is matrix products.
     """
-    try:
-        if len(matrix) <= SMALL:
-            root = _invert_lower(np.linalg.cholesky(matrix)).T
-            return root @ (root.T @ right), root if factor else None
-        from scipy.linalg import cho_factor, cho_solve, get_lapack_funcs
 
-        lower = cho_factor(matrix.T, lower=True, overwrite_a=True, check_finite=False)[0]
-    except np.linalg.LinAlgError:
-        raise SettingError(
-            "The kernel matrix is not positive definite at this precision.",
-            "Raise the ridge, or lower the degree.",
-        ) from None
-    solution = cho_solve((lower, True), right, overwrite_b=True, check_finite=False)
-    if not factor:
-        return solution, None
-    invert: Any = get_lapack_funcs("trtri", (lower,))
-    root = invert(lower, lower=True, overwrite_c=True)[0].T
-    for index, row in enumerate(root):
-        row[:index] = 0  # LAPACK leaves the other triangle as it was.
-    return solution, root
+    def __init__(self, matrix: Floats) -> None:
+        self._lower = matrix  # L, with each diagonal block inverted.
+        self._blocks = blocks(len(matrix), min(max(len(matrix) // 16, 64), 512))
+        for own in self._blocks:
+            done, below = slice(own.start), slice(own.stop, None)
+            matrix[own.start :, own] -= matrix[own.start :, done] @ matrix[own, done].T
+            try:
+                matrix[own, own] = _invert_lower(np.linalg.cholesky(matrix[own, own]))
+            except np.linalg.LinAlgError:
+                raise SettingError(
+                    "The kernel matrix is not positive definite at this precision.",
+                    "Raise the ridge, or lower the degree.",
+                ) from None
+            matrix[below, own] = matrix[below, own] @ matrix[own, own].T
+
+    def solve(self, right: Floats) -> Floats:
+        """Return matrix^-1 right, in the place of `right`: (n, k)."""
+        lower = self._lower
+        for own in self._blocks:
+            done = slice(own.start)
+            right[own] = lower[own, own] @ (right[own] - lower[own, done] @ right[done])
+        for own in reversed(self._blocks):
+            done = slice(own.stop, None)
+            right[own] = lower[own, own].T @ (right[own] - lower[done, own].T @ right[done])
+        return right
+
+    def inverse_root(self, first: int = 0) -> Floats:
+        """Return an F with F F' = matrix^-1[first:, first:], after which `solve` cannot be used.
+
+        That corner of the inverse depends on the same corner of L alone.
+        """
+        lower, parts = self._lower, [part for part in self._blocks if part.stop > first]
+        for index, own in enumerate(parts):
+            lower[own, own.stop :] = 0
+            for other in parts[:index]:
+                span = slice(other.start, own.start)
+                lower[own, other] = -lower[own, own] @ (lower[own, span] @ lower[span, other])
+        return lower[first:, first:].T
 
 
 def _invert_lower(lower: Floats) -> Floats:
@@ -72,7 +90,7 @@ def _invert_lower(lower: Floats) -> Floats:
     numpy's general inverse takes four times as long, which would double a small fit.
     """
     half = len(lower) // 2
-    if half < 16:
+    if half <= 16:
         lower[:] = np.linalg.inv(lower)
     else:
         first, second = _invert_lower(lower[:half, :half]), _invert_lower(lower[half:, half:])

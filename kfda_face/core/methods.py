@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kfda_face.base.arrays import Indices, evenly_spaced
+from kfda_face.base.arrays import Floats, Indices, evenly_spaced
 from kfda_face.core.kernels import KernelTable
 from kfda_face.core.kpca import Components, column_components, exact_components, nystrom_components
 from kfda_face.core.lda import fisher_axes, kpca_lda, lda
@@ -12,37 +12,48 @@ from kfda_face.core.linalg import leading_eigenpairs
 from kfda_face.core.subspace import Outside, Subspace
 
 METHODS = ("lda", "kpca", "fisherfaces", "kfd", "ckfd")
+FEWEST_AXES = 0.5
+"""Complete KFD fuses its parts only if each has over this share of the axes that it could have."""
 
 
 @dataclass(frozen=True)
 class Method:
-    """How to find the axes. `components` None keeps all; `landmarks` None is exact."""
+    """How to find the axes. `components` or `axes` None keeps all; `landmarks` None is exact."""
 
     kind: str = "lda"
     components: int | None = None
     ridge: float = 0.01
     outside: bool = False
     landmarks: int | None = None
+    axes: int | None = None
 
     @property
     def one_solve(self) -> bool:
         """Whether a Cholesky factorisation can stand in for kernel PCA."""
         return self.kind == "lda" and self.components is None and self.landmarks is None
 
-    def fit(self, table: KernelTable, rows: Indices, labels: Indices) -> Subspace:
-        """Fit to the table's `rows`, whose `labels` cover 0 to classes - 1."""
-        if self.one_solve:
-            return kpca_lda(table, rows, labels, self.ridge, self.outside)
-        return self.finish(self.decompose(table, rows, labels))
+    def fit(
+        self, table: KernelTable, rows: Indices, labels: Indices, copies: Floats | None = None
+    ) -> Subspace:
+        """Fit to the table's `rows`, whose `labels` cover 0 to classes - 1.
 
-    def decompose(self, table: KernelTable, rows: Indices, labels: Indices) -> Components:
-        """Do the costly step, which depends on neither `components` nor `ridge`."""
-        basis = rows[_landmarks(labels, self.landmarks or len(rows))]
+        copies: (rows,), how many rows each counts as.
+        """
+        if self.one_solve:
+            subspace = kpca_lda(table, rows, labels, self.ridge, self.outside, copies)
+            return subspace.leading(self.axes)
+        return self.finish(self.decompose(table, rows, labels, copies))
+
+    def decompose(
+        self, table: KernelTable, rows: Indices, labels: Indices, copies: Floats | None = None
+    ) -> Components:
+        """Do the costly step, which depends on neither `components`, `ridge` nor `axes`."""
+        basis = rows[_landmarks(labels, self.landmarks)] if self.landmarks else rows
         if self.kind == "kfd":
-            return column_components(table, rows, labels, basis)
+            return column_components(table, rows, labels, basis, copies)
         if self.landmarks is None:
-            return exact_components(table, rows, labels)
-        return nystrom_components(table, rows, labels, basis)
+            return exact_components(table, rows, labels, copies)
+        return nystrom_components(table, rows, labels, basis, copies)
 
     def finish(self, components: Components) -> Subspace:
         """Choose the axes among the principal components."""
@@ -51,12 +62,14 @@ class Method:
             case "kpca":
                 return _principal(components, self.outside)
             case "fisherfaces":
-                return _fisherfaces(components, self.ridge)
+                subspace = _fisherfaces(components, self.ridge)
             case "kfd":
-                return _kfd(components, self.ridge)
+                subspace = _kfd(components, self.ridge)
             case "ckfd":
-                return _ckfd(components, self.ridge)
-        return lda(components, self.ridge, self.outside)
+                subspace = _ckfd(components, self.ridge)
+            case _:
+                subspace = lda(components, self.ridge, self.outside)
+        return subspace.leading(self.axes)
 
 
 def _landmarks(labels: Indices, count: int) -> Indices:
@@ -76,33 +89,43 @@ def _principal(components: Components, outside: bool) -> Subspace:
 
 def _fisherfaces(components: Components, ridge: float) -> Subspace:
     """Keep n - c components, so that Sw is regular, and give Fisher's axes unit length."""
-    n, classes = components.counts.sum(), len(components.counts)
+    n, classes = round(float(components.counts.sum())), len(components.counts)
     kept = components.leading(max(n - classes, classes - 1))
-    r = max(ridge * kept.total / n, kept.noise)
-    axes, _ = fisher_axes(kept.between, kept.scatter, r)
+    axes, _ = fisher_axes(kept.between, kept.scatter, kept.ridge(ridge))
     return kept.along(axes / np.linalg.norm(axes, axis=0))
 
 
 def _kfd(columns: Components, ridge: float) -> Subspace:
-    """Solve M a = lambda (N + eps I) a, with eps = ridge trace(N) / n.
+    """Solve M a = lambda (N + eps I + rho T^1/2) a, with eps = ridge trace(N) / n.
 
-    M and N are the scatter of the vectors k(x) between and within classes.
+    M and N are the scatter of the vectors k(x) between and within classes, and T = M + N.
+    A class of one row shows no scatter, so it gets the ridge that `lda` has, with T^1/2 = Kc:
+    rho = ridge (share of such classes) trace(T^1/2) / n.
     """
-    within = columns.total - np.square(columns.between).sum()
-    eps = max(ridge * within / columns.counts.sum(), columns.noise)
-    return columns.along(fisher_axes(columns.between, columns.scatter, eps)[0])
+    count, between = columns.counts.sum(), columns.between
+    eps = max(ridge * (columns.total - np.square(between).sum()) / count, columns.noise)
+    roots, lone = np.sqrt(columns.scatter), np.mean(columns.counts <= 1)
+    rho = lone * max(ridge, 1e-6) * roots.sum() / count
+    stretch = np.sqrt(1 + rho * roots / eps)  # Makes the whole ridge eps I.
+    axes, _ = fisher_axes(between / stretch, columns.scatter / stretch**2, eps)
+    return columns.along(axes / stretch[:, None])
 
 
 def _ckfd(components: Components, ridge: float) -> Subspace:
-    """Join Fisher's axes in the range of Sw to the axes of largest Sb in its null space."""
-    between, noise = components.between, components.noise
-    within, turn = leading_eigenpairs(np.diag(components.scatter) - between.T @ between, -np.inf)
-    regular = within > noise
-    r = ridge * components.total / components.counts.sum()
-    parts = []
-    for space in (turn[:, regular] / np.sqrt(within[regular] + r), turn[:, ~regular]):
-        spread = between @ space
-        values, mix = leading_eigenpairs(spread @ spread.T, 1e-12 * np.square(spread).sum())
-        parts.append(space @ (spread.T @ mix / np.sqrt(values)))
-    first, second = (part.shape[1] for part in parts)
-    return components.along(np.hstack(parts), split=first if second else 0)
+    """Join Fisher's axes in the range of Sw to the axes of largest Sb in its null space.
+
+    With St = diag(scatter), that null space is St^-1 B'u for the u that B St^-1 B' leaves as they
+    are. A part with few axes would get half the vote and spoil it, so Fisher's then serve alone.
+    """
+    between, scatter, r = components.between, components.scatter, components.ridge(ridge)
+    solved = between.T / scatter[:, None]
+    mu, mix = leading_eigenpairs(between @ solved, 1e-9)
+    null = np.linalg.qr(solved @ mix[:, mu > 1 - 1e-9])[0]
+    if min(null.shape[1], len(scatter) - null.shape[1]) <= FEWEST_AXES * len(mu):
+        return components.along(fisher_axes(between, scatter, r)[0])
+    if null.shape[1] < len(mu):
+        # Dropped components leave Sw eigenvalues below St's least, which it cannot have with all.
+        r += float(scatter[-1])
+    regular, spread = fisher_axes(between, scatter, r, null)[0], between @ null
+    irregular = null @ leading_eigenpairs(spread.T @ spread, 0)[1]
+    return components.along(np.hstack([regular, irregular]), split=regular.shape[1])

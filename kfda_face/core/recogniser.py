@@ -7,9 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from kfda_face.base.arrays import Floats, Indices, Vectors, blocks, evenly_spaced, likeness, widen
-from kfda_face.core.classifiers import Classifier, Templates, neighbours, rbf_network
+from kfda_face.core.classifiers import Classifier, Templates, templates_for
 from kfda_face.core.kernels import BLOCK, Kernel, KernelTable
-from kfda_face.core.kpca import Components
 from kfda_face.core.methods import Method
 from kfda_face.core.subspace import Subspace
 
@@ -81,7 +80,11 @@ class Recogniser:
 
     def embed(self, probes: Vectors) -> Floats:
         """Return coordinates in the subspace: (p, d) -> (p, dims)."""
-        return self.subspace.embed(self._values(widen(probes)))
+        return self.subspace.embed(self.values(widen(probes)))
+
+    def values(self, probes: Floats) -> Floats:
+        """Return k(probe, basis): (p, d) -> (p, b)."""
+        return self.table.kernel(probes, self._basis, self.subspace.weights.dtype.type)
 
     def likeness(self, probes: Vectors, people: Indices) -> Floats:
         """Return how like each probe is to the nearest photo of the person given for it: (p,)."""
@@ -93,17 +96,14 @@ class Recogniser:
 
     @cached_property
     def _basis(self) -> Floats:
-        return widen(self.table.vectors[self.subspace.origin.basis])
-
-    def _values(self, probes: Floats) -> Floats:
-        return self.table.kernel(probes, self._basis, self.subspace.weights.dtype.type)
+        return self.table.widened(self.subspace.origin.basis)
 
     def _score_new(self, probes: Vectors) -> Floats:
         if not self.has_axes:
             people = range(len(self.subspace.means))
             return np.transpose([self.likeness(probes, np.full(len(probes), j)) for j in people])
         wide = widen(probes)
-        return self._compare(self._values(wide), self.table.kernel.diagonal(wide))
+        return self._compare(self.values(wide), self.table.kernel.diagonal(wide))
 
     def _score_rows(self, rows: Indices) -> Floats:
         if not (self.has_axes and self.table.cached):
@@ -129,15 +129,18 @@ def fit(
     table: KernelTable,
     rows: Indices,
     labels: Indices,
-    components: Components | None = None,
+    subspace: Subspace | None = None,
+    copies: Floats | None = None,
 ) -> Recogniser:
-    """Fit to the table's `rows`. Pass their `components` to reuse a decomposition."""
-    method, kind = chain.method, chain.classifier.kind
-    subspace = method.finish(components) if components else method.fit(table, rows, labels)
-    if kind == "nearest-mean":
-        templates = Templates(subspace.means, np.arange(len(subspace.means)))
-    else:
-        values = (table.values(rows[p], subspace.origin.basis) for p in blocks(len(rows), BLOCK))
-        z = np.concatenate([subspace.embed(part) for part in values])
-        templates = rbf_network(z, labels) if kind == "rbf-network" else neighbours(z, labels)
-    return Recogniser(table, rows, labels, chain.classifier, subspace, templates)
+    """Fit to the table's `rows`, or only add the classifier if their `subspace` is at hand.
+
+    copies: (rows,), how many rows each counts as.
+    """
+    found = subspace or chain.method.fit(table, rows, labels, copies)
+
+    def embedded() -> Floats:
+        values = (table.values(rows[p], found.origin.basis) for p in blocks(len(rows), BLOCK))
+        return np.concatenate([found.embed(part) for part in values])
+
+    templates = templates_for(chain.classifier.kind, found.means, embedded, labels, copies)
+    return Recogniser(table, rows, labels, chain.classifier, found, templates)

@@ -1,6 +1,6 @@
 """A fitted projection from kernel values to a few coordinates."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,10 +18,6 @@ class Origin:
     def squared_distance(self, values: Floats, diagonal: Floats) -> Floats:
         """Return kc(x, x) = |phi(x) - mean|^2. values: k(x, basis), (p, b). diagonal: (p,)."""
         return diagonal - 2 * (values @ self.weights) + self.values @ self.weights
-
-    def total_scatter(self, diagonal: Floats) -> float:
-        """Return trace(Kc), given k(x, x) for the training vectors."""
-        return float(diagonal.sum() - len(diagonal) * float(self.values @ self.weights))
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +37,19 @@ class Subspace:
     means: Floats  # (classes, dims): each class's mean z
     outside: Outside | None = None
     split: int = 0  # If not 0, the axes before and after this one are compared separately.
+
+    def leading(self, count: int | None) -> "Subspace":
+        """Keep the first `count` axes, of each part if it is split. The rest count for nothing."""
+        dims = self.weights.shape[1]
+        if count is None or count >= dims:
+            return self
+        places = np.arange(dims)
+        kept = np.where(places < self.split, places, places - self.split) < count
+        if outside := self.outside:
+            dropped = self.weights[:, ~kept] * np.sqrt(outside.shares[~kept])
+            outside = Outside(np.hstack([outside.factor, dropped]), outside.shares[kept])
+        weights, means, split = self.weights[:, kept], self.means[:, kept], min(self.split, count)
+        return replace(self, weights=weights, means=means, outside=outside, split=split)
 
     def embed(self, values: Floats) -> Floats:
         """Return z: (p, b) -> (p, dims)."""

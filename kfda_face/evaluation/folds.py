@@ -112,7 +112,9 @@ def _run_fold(
         else:
             if (key := (method.kind == "kfd", method.landmarks)) not in decompositions:
                 decompositions[key] = method.decompose(table, fold.rows, labels)
-            recogniser = fit(chain, table, fold.rows, labels, decompositions[key])
+            recogniser = fit(
+                chain, table, fold.rows, labels, chain.method.finish(decompositions[key])
+            )
         scores = recogniser.score_rows(fold.probe_rows)
         accepted = np.ones(len(scores), bool)
         if threshold:

@@ -108,6 +108,13 @@ class Settings:
         _without("method", "kpca"),
         off=0,
     )
+    axes: int | Literal["all"] = _setting(
+        "all",
+        whole(1).or_word("all"),
+        "Discriminant axes to keep, or all.",
+        _without("method", "kpca"),
+        off="all",
+    )
     classifier: str = _setting(
         "nearest-mean", one_of(CLASSIFIERS), "How people are compared in the subspace."
     )
@@ -169,9 +176,10 @@ class Settings:
         if gamma == "auto":
             gamma = 1 / traits.spread if self.kernel == "gaussian" else 1.0
         components = None if self.components == "all" else self.components
+        axes = None if self.axes == "all" else self.axes
         return Chain(
             Kernel(self.kernel, self.degree, gamma, self.coef0, traits.mirror),
-            Method(self.method, components, self.ridge, self.outside),
+            Method(self.method, components, self.ridge, self.outside, axes=axes),
             Classifier(self.classifier, self.distance, self.fusion),
         ).sized(count, people, self.exact_limit, self.landmarks)
 

@@ -5,15 +5,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 from kfda_face.base.arrays import likeness, widen
 from kfda_face.base.errors import SettingError
 from kfda_face.core import kernels, linalg
 from kfda_face.core.classifiers import Classifier
 from kfda_face.core.kernels import Kernel, KernelTable
-from kfda_face.core.kpca import nystrom_components
+from kfda_face.core.kpca import column_components, nystrom_components
 from kfda_face.core.methods import METHODS, Method
 from kfda_face.core.recogniser import Chain, fit
+from kfda_face.core.selection import RIDGES, choose_ridge, fit_with_trials
 from kfda_face.settings.presets import load_settings
 from tests import oracles
 
@@ -63,10 +66,8 @@ def test_kernels_follow_their_formulas(kernel, formula, mirror, monkeypatch):
     assert_allclose(table.diagonal, np.diag(expected))
 
 
-@pytest.mark.parametrize("small", [700, 0], ids=["numpy", "lapack"])
 @pytest.mark.parametrize("ridge", [1e-4, 0.01, 10])
-def test_one_cholesky_equals_kernel_pca_then_lda(ridge, small, monkeypatch):
-    monkeypatch.setattr(linalg, "SMALL", small)
+def test_one_cholesky_equals_kernel_pca_then_lda(ridge):
     train, probes = two_steps(ridge=ridge)
     recogniser = fitted(ridge=ridge)
     assert_allclose(np.abs(recogniser.embed(PROBES)), np.abs(probes), atol=1e-9)
@@ -154,6 +155,71 @@ def test_ckfd_fuses_the_range_and_the_null_space():
     check(fitted("ckfd", fusion=0.7), -fused)
 
 
+@pytest.mark.parametrize("preset", ["kfd", "ckfd"])
+def test_one_photo_each_ranks_as_the_plain_distance_does(preset):
+    labels = np.arange(len(TRAIN))
+    ours, plain = (fitted(name, labels=labels).score(PROBES) for name in (preset, "thesis"))
+    assert_allclose(ours / ours.sum(), plain / plain.sum(), rtol=1e-4)
+
+
+def test_ckfd_gives_a_thin_null_space_no_vote():
+    check(fitted("ckfd", components=14), fitted(components=14).score(PROBES))
+    assert fitted("ckfd", components=15).subspace.split == 3
+
+
+@pytest.mark.parametrize("components", ["all", 1000])
+def test_fewer_axes_are_the_leading_ones(components):
+    train, probes = two_steps()
+    cut = fitted(axes=2, components=components)
+    check(cut, -oracles.to_means(train[:, :2], LABELS, probes[:, :2]))
+    outside = (
+        fitted(axes=axes, components=components, outside=True).score(PROBES) ** 2
+        - fitted(axes=axes, components=components).score(PROBES) ** 2
+        for axes in (2, "all")
+    )
+    assert_allclose(*outside, rtol=1e-3)
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("landmarks", [None, 99])
+def test_a_weight_is_a_number_of_copies(method, landmarks):
+    copies = np.arange(17) % 3 + 1
+    chain = Chain(Kernel(), Method(method, None, 0.1, True, landmarks), Classifier())
+    table, repeated = chain.table(TRAIN), np.repeat(ROWS, copies)
+    weighted = fit(chain, table, ROWS, LABELS, copies=copies.astype(float))
+    if method == "kfd":  # Its ridge is on the coefficients of the basis, which must stay the same.
+        found = column_components(table, repeated, LABELS[repeated], ROWS)
+        check(weighted, fit(chain, table, ROWS, LABELS, chain.method.finish(found)).score(PROBES))
+    else:
+        check(weighted, fit(chain, table, repeated, LABELS[repeated]).score(PROBES))
+
+
+def left_out(ridge, targets):
+    """Predict each row's targets by kernel ridge regression on the other rows."""
+    features = oracles.kernel_pca(oracles.quadratic, TRAIN, PROBES)[0]
+    model = Ridge(alpha=ridge * np.square(features).sum() / len(TRAIN))
+    return cross_val_predict(model, features, targets, cv=LeaveOneOut())
+
+
+def test_the_ridge_is_chosen_as_refitting_without_each_row_would():
+    hot = np.eye(4)[LABELS]
+    losses = np.array([np.square(left_out(r, hot) - hot).sum(axis=1).clip(0, 1) for r in RIDGES])
+    extra = losses - losses[losses.sum(axis=1).argmin()]
+    expected = RIDGES[extra.sum(axis=1) <= extra.std(axis=1) * 17**0.5].max()
+    assert choose_ridge(KernelTable(Kernel(), TRAIN), ROWS, LABELS) == pytest.approx(expected)
+
+
+def test_trials_are_scored_as_if_left_out():
+    chain = load_settings("thesis").chain(17, 4)
+    recogniser, held, scores = fit_with_trials(chain, chain.table(TRAIN), ROWS, LABELS)
+    hot = np.eye(4)[LABELS]
+    features = oracles.kernel_pca(oracles.quadratic, TRAIN, PROBES)[0]
+    fits = Ridge(alpha=0.01 * np.square(features).sum() / 17).fit(features, hot).predict(features)
+    to_axes = np.linalg.lstsq(fits, recogniser.embed(TRAIN))[0]
+    expected = oracles.distances(left_out(0.01, hot) @ to_axes, recogniser.subspace.means)
+    assert_allclose(-scores, expected[held], rtol=1e-5)
+
+
 def test_rbf_network_is_least_squares_on_gaussian_units():
     train, probes = two_steps()
     width = np.square(oracles.distances(train, train)).mean()
@@ -190,10 +256,13 @@ def test_class_sums_of_many_classes():
     assert_allclose(linalg.class_sums(rows, labels, 200), 2 * oracles.class_means(rows, labels))
 
 
-def test_cholesky_inverse_of_a_matrix_that_is_split():
-    half = RANDOM.normal(size=(90, 120))
-    solution, root = linalg.solve_positive(half @ half.T, np.eye(90), factor=True)
-    assert_allclose([solution, root @ root.T], [np.linalg.inv(half @ half.T)] * 2, atol=1e-12)
+@pytest.mark.parametrize("first", [0, 100])
+def test_cholesky_of_a_matrix_of_several_blocks(first):
+    half = RANDOM.normal(size=(200, 260))
+    cholesky, inverse = linalg.Cholesky(half @ half.T), np.linalg.inv(half @ half.T)
+    assert_allclose(cholesky.solve(np.eye(200)), inverse, atol=1e-12)
+    root = cholesky.inverse_root(first)
+    assert_allclose(root @ root.T, inverse[first:, first:], atol=1e-12)
 
 
 def test_likeness_is_pearson():
