@@ -6,7 +6,16 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-PARTS = ("speed", "peers_table", "accuracy", "photos", "estimator", "every_command", "scale")
+PARTS = (
+    "speed",
+    "peers_table",
+    "accuracy",
+    "photos",
+    "hard_photos",
+    "estimator",
+    "every_command",
+    "scale",
+)
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

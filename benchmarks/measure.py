@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 KFDA = str(Path(sys.executable).with_name("kfda"))
 PEER = (sys.executable, str(Path(__file__).with_name("peers.py")))
+OPENCV_PEER = (sys.executable, str(Path(__file__).with_name("opencv_peer.py")))
 # A child starts with its parent's peak memory, so a small process in between measures it.
 _LAUNCHER = """
 import os, sys, time
@@ -58,9 +59,11 @@ def timed(function, rounds=3):
 
 def commands(tool, faces, model):
     """Return a tool's training command, and its identifying command without the files."""
+    if tool == "sface":
+        return (*OPENCV_PEER, "train", faces, model), (*OPENCV_PEER, "identify", model)
     if not tool.startswith("kfda"):
         return (*PEER, tool, "train", faces, model), (*PEER, tool, "identify", model)
-    config = tool.partition(" ")[2] or "gabor"
+    config = tool.partition(" ")[2] or "auto"
     train = (KFDA, "train", faces, "--model", model, "--config", config, "--force")
     return train, (KFDA, "identify", "--model", model, "--format", "jsonl")
 

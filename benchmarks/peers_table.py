@@ -14,6 +14,7 @@ from kfda_face.settings.presets import load_settings
 TOOLS = (
     "kfda",
     "kfda photos",
+    "sface",
     "lbph",
     "fisherfaces",
     "eigenfaces",

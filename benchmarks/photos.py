@@ -1,7 +1,6 @@
-"""Whole photos: LFW against its strangers, ORL in scenes, and 12 MP collages."""
+"""Whole photos: LFW against its strangers, ORL in scenes, and speed beside the peers."""
 
 import json
-import sys
 from itertools import groupby
 from pathlib import Path
 
@@ -9,7 +8,11 @@ import numpy as np
 from PIL import Image
 from skimage import data as pictures
 
-from benchmarks.measure import KFDA, heading, link, medians, row, run
+from benchmarks.measure import KFDA, commands, heading, link, medians, row, run
+from kfda_face import KfdaError, Workers, train
+from kfda_face.faces.scanning import Scanner
+from kfda_face.media.sources import sources_of
+from kfda_face.settings.presets import load_settings
 
 BACKDROPS = ("brick", "coffee", "chelsea", "rocket", "grass", "coins", "page", "moon")
 
@@ -38,21 +41,45 @@ def identify(model, *paths):
 
 
 def lfw(data, scratch, random):
-    """Enrol all 62 people, and try the 500 strangers."""
-    heading("LFW", "Config", "Training photos", "Rank-1 error", "Found", "Strangers named")
-    for config, count in (("gabor", 10), ("photos", 5)):
-        for path in divide(data / "lfw62", count, scratch / config, random):
-            link(path, scratch / f"{config}-probes" / path.parent.name / path.name)
-        model = scratch / f"{config}.kfda"
-        run(KFDA, "train", scratch / config, "--config", config, "--model", model)
-        scored = run(
-            KFDA, "evaluate", scratch / f"{config}-probes", "--model", model, "--format", "json"
-        )
-        (record,) = json.loads(scored.output)
-        strangers = identify(model, data / "lfw-strangers")
-        named = np.mean([any(face["name"] for face in faces) for faces in strangers])
-        shares = (1 - record["accuracy"], record["found"], named)
-        row(config, count, *(f"{100 * share:.1f}%" for share in shares))
+    """Enrol some of the 62 people, and try their other photos and the 500 strangers."""
+    heading(
+        "LFW, means over random galleries",
+        "People",
+        "Photos each",
+        "Galleries",
+        "Found",
+        "Strangers named",
+    )
+    people = sorted(path for path in (data / "lfw62").iterdir())
+    strangers = sorted((data / "lfw-strangers").iterdir())
+    scanner = Scanner(load_settings("photos").describer)
+    paths = [*(path for person in people for path in person.iterdir()), *strangers]
+    scans = dict(zip(paths, scanner.scan(sources_of(paths), Workers()), strict=True))
+
+    def names(model, photos):
+        faces = [scans[path].faces[scans[path].central] for path in photos if scans[path].faces]
+        scores, accepted = model.judge(np.array([face.vector for face in faces]))
+        named = accepted & [not face.doubt for face in faces]
+        return np.array(model.people)[scores.argmax(axis=1)][named].tolist()
+
+    for size, count, rounds in ((62, 5, 10), (62, 1, 10), (5, 1, 50), (2, 1, 50), (1, 1, 50)):
+        found, named = [], []
+        for _ in range(rounds):
+            photos = {
+                p.name: random.permutation(sorted(p.iterdir()))
+                for p in random.choice(people, size, replace=False)
+            }
+            try:
+                model = train({name: paths[:count] for name, paths in photos.items()}, None).model
+            except KfdaError:  # The only photo has no clear owner.
+                found.append(0)
+                continue
+            found += [
+                names(model, paths[count:]).count(name) / len(paths[count:])
+                for name, paths in photos.items()
+            ]
+            named.append(len(names(model, strangers)) / len(strangers))
+        row(size, count, rounds, *(f"{100 * np.mean(share):.1f}%" for share in (found, named)))
 
 
 def scenes(data, scratch, random):
@@ -77,40 +104,49 @@ def scenes(data, scratch, random):
     row(*(f"{100 * share:.1f}%" for share in np.mean(outcomes, axis=0)))
 
 
-def large_photos(data, scratch, random):
-    """Time 12 MP photos of one, two or eight people against face_recognition's own command."""
-    faces = sorted((scratch / "photos-probes").glob("*/*"))
-    for folder in sorted((scratch / "photos").iterdir()):
-        link(min(folder.iterdir()), scratch / "known" / f"{folder.name}.jpg")
-    heading("24 photos of 12 MP", "Faces in each", "face_recognition", "kfda", "kfda photos")
-    for count in (1, 2, 8):
-        album = scratch / f"album{count}"
-        album.mkdir()
-        for index in range(24):
-            photo = backdrop(index, (4000, 3000))
-            for place in random.permutation(12)[:count].tolist():
-                face = Image.open(random.choice(faces)).resize((1000, 1000))
-                photo.paste(face, (place % 4 * 1000, place // 4 * 1000))
-            grainy = np.asarray(photo) + random.normal(0, 3, (3000, 4000, 1)).astype(np.float32)
-            Image.fromarray(grainy.clip(0, 255).astype(np.uint8)).save(
-                album / f"{index}.jpg", quality=90
-            )
-        peer = (
-            Path(sys.executable).with_name("face_recognition"),
-            "--cpus",
-            "-1",
-            scratch / "known",
-            album,
+def write_album(folder, faces, count, size, random):
+    """Write grainy photos, each with `count` LFW photos pasted onto a backdrop."""
+    folder.mkdir()
+    for index in range(30 if size[0] <= 4000 else 6):
+        photo, side = backdrop(index, size), size[0] // 4
+        for place in random.permutation(12)[:count].tolist():
+            face = Image.open(random.choice(faces)).resize((side, side))
+            photo.paste(face, (place % 4 * side, place // 4 * side))
+        grainy = np.asarray(photo) + random.normal(0, 3, (*size[::-1], 1)).astype(np.float32)
+        Image.fromarray(grainy.clip(0, 255).astype(np.uint8)).save(
+            folder / f"{index}.jpg", quality=90
         )
-        ours = [
-            (KFDA, "identify", "--model", scratch / f"{c}.kfda", album) for c in ("gabor", "photos")
-        ]
-        theirs, *runs = medians([peer, *ours], 1)
-        cells = (f"{done.seconds:.1f} s ({theirs.seconds / done.seconds:.1f}x)" for done in runs)
-        row(count, f"{theirs.seconds:.1f} s", *cells)
+    return folder
+
+
+def speed(data, scratch, random):
+    """Time whole processes against OpenCV's script and face_recognition."""
+    faces = divide(data / "lfw62", 5, scratch / "known", random)
+    for path in random.permutation(faces)[:600]:
+        link(path, scratch / "lfw" / path.parent.name / path.name)
+    tools = [
+        commands(tool, scratch / "known", scratch / tool)
+        for tool in ("kfda", "sface", "face_recognition")
+    ]
+    for training, _ in tools:
+        run(*training)
+    cases = {"One LFW photo": (faces[0], 9, 3), "600 LFW photos": (scratch / "lfw", 3, 3)}
+    for count in (1, 3, 8):
+        album = write_album(scratch / f"album{count}", faces, count, (4000, 3000), random)
+        cases[f"30 photos of 12 MP, {count} in each"] = (album, 3, 2)
+    cases["6 photos of 50 MP, 3 in each"] = (
+        write_album(scratch / "large", faces, 3, (8160, 6120), random),
+        1,
+        2,
+    )
+    heading("Whole process", "Photos", "kfda", "OpenCV's script", "face_recognition")
+    for case, (photos, rounds, count) in cases.items():
+        ours, *theirs = medians([(*naming, photos) for _, naming in tools[:count]], rounds)
+        ratios = (f"{done.seconds:.2f} s ({done.seconds / ours.seconds:.1f}x)" for done in theirs)
+        row(case, f"{ours.seconds:.2f} s, {ours.mib:.0f} MiB", *ratios)
 
 
 def main(data, scratch):
     """Run all three."""
-    for part in (lfw, scenes, large_photos):
+    for part in (lfw, scenes, speed):
         part(data, scratch, np.random.default_rng(0))

@@ -1,4 +1,4 @@
-"""Rewrite the makers' YuNet and SFace graphs into equal ones that run fast on ONNX Runtime.
+"""Rewrite the makers' YuNet and SFace graphs so that they run fast on ONNX Runtime.
 
 Both results take "pixels", (1, height, width, 3) uint8 RGB, as Pillow gives them.
 """
@@ -13,6 +13,8 @@ from onnx import TensorProto, helper, numpy_helper
 from kfda_face.base.arrays import Floats, Vectors
 
 STRIDES = (8, 16, 32)
+WIDE = 256
+"""From this many input channels, a 1x1 convolution gains more from 8 bits than they cost."""
 
 
 class _Graph:
@@ -70,7 +72,7 @@ def yunet(path: Path) -> bytes:
 
 
 def sface(path: Path) -> bytes:
-    """Fold SFace's constants, and replace its PRelu, which takes longer than all the rest.
+    """Fold SFace's constants, replace its slow PRelu, and run its wide layers in 8 bits.
 
     prelu(x) = (1 - a) (relu(x) + x a / (1 - a)). The sum runs in the convolutions' own layout,
     and the factor 1 - a moves into the next layer's weights. The output is (1, 128).
@@ -78,17 +80,33 @@ def sface(path: Path) -> bytes:
     original, graph = onnx.load(path).graph, _Graph()
     stored = {each.name: numpy_helper.to_array(each) for each in original.initializer}
     value = graph("Sub", graph.image, stored["scalar_op1"])
-    carried = np.repeat(stored["scalar_op2"], 3)
+    carried = np.repeat(stored["scalar_op2"], 3)  # A factor on each channel, still to be applied.
     for node in (node for node in original.node if node.op_type == "Conv"):
         layer = node.output[0].removesuffix("_conv2d")
         attributes = {each.name: helper.get_attribute_value(each) for each in node.attribute}
         gain, bias = _batch_norm(stored, f"{layer}_batchnorm", 1e-3)
         filters = _dequantised(stored, f"{layer}_conv2d_weight") * gain.reshape(-1, 1, 1, 1)
         filters *= carried.reshape(attributes["group"], -1, 1, 1)
+        if filters.shape[1] >= WIDE:
+            value = _in_eight_bits(graph, value, filters[:, :, 0, 0], bias)
+        else:
+            value = graph("Conv", value, filters, bias, **attributes)
         slope = stored[f"{layer}_relu_gamma"].ravel()
-        value, carried = graph("Conv", value, filters, bias, **attributes), 1 - slope
+        carried = 1 - slope
         value = graph("Add", graph.scaled(value, slope / carried), graph("Relu", value))
     return graph.serialised(17, _embedding(graph, stored, value, carried))
+
+
+def _in_eight_bits(graph: _Graph, value: str, weights: Floats, bias: Floats) -> str:
+    """Apply (outputs, inputs) weights at each pixel. Each image is scaled to 8 bits on its own."""
+    scales = np.abs(weights).max(axis=1) / 64  # A bit to spare: more overflows on some processors.
+    steps = np.rint(weights.T / scales).astype(np.int8, order="C")
+    pixels = graph("Transpose", value, perm=[0, 2, 3, 1])
+    product = graph(
+        "DynamicQuantizeMatMul", pixels, steps, scales, "", bias, domain="com.microsoft"
+    )
+    # A single convolution brings the product back into the fast layout in one pass.
+    return graph.scaled(graph("Transpose", product, perm=[0, 3, 1, 2]), np.ones_like(bias))
 
 
 def _embedding(graph: _Graph, stored: dict[str, Vectors], value: str, carried: Floats) -> str:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from PIL import Image
 
-from kfda_face.base.arrays import Floats
+from kfda_face.base.arrays import Floats, Vectors
 from kfda_face.faces.face import Pose
 
 MIDDLE_GREY, LEAST_GAMMA = 0.45, 0.4
@@ -36,10 +36,10 @@ def from_square(points: Floats, pose: Pose, side: int) -> Floats:
     )
 
 
-def relit(image: Image.Image) -> Image.Image:
-    """Return (x / its 99th percentile)^gamma, with the gamma that lifts a dark median."""
+def relit(image: Image.Image) -> Vectors:
+    """Return RGB pixels as (x / 99th percentile)^gamma, with a gamma that lifts a dark median."""
     counts = np.cumsum(np.reshape(image.histogram(), (3, 256)).sum(axis=0))
     median, top = np.searchsorted(counts, (0.5 * counts[-1], 0.99 * counts[-1])).clip(1)
     gamma = math.log(MIDDLE_GREY) / math.log(min(median / top, MIDDLE_GREY))
     curve = 255 * np.minimum(np.arange(256) / top, 1) ** max(gamma, LEAST_GAMMA)
-    return image.point(np.rint(curve).astype(int).tolist() * 3)
+    return np.asarray(np.rint(curve).astype(np.uint8).take(np.asarray(image)))

@@ -82,7 +82,7 @@ class Picture:
 
     def header(self) -> Header:
         """Read what can be known without decoding."""
-        with self._opened() as image:
+        with self.opened() as image:
             self._size = _upright_size(image)
             return Header(self._size, Image.getmodebase(image.mode) == "L")
 
@@ -93,13 +93,14 @@ class Picture:
     def decode(self, mode: str, detail: int = DETAIL) -> Image.Image:
         """Decode as "L" or "RGB", reduced by a whole factor that keeps a side of `detail`."""
         if (mode, detail) not in self._decoded:
-            with self._opened() as image:
+            with self.opened() as image:
                 self._size = _upright_size(image)
                 self._decoded[mode, detail] = _decode(image, mode, detail)
         return self._decoded[mode, detail]
 
     @contextmanager
-    def _opened(self) -> Iterator[Image.Image]:
+    def opened(self) -> Iterator[Image.Image]:
+        """Give the image as it is stored, not yet decoded. Any failure becomes an `ImageError`."""
         content = self._content
         with _explained(), _OWN_LIMITS:
             if isinstance(content, Image.Image):

@@ -60,7 +60,7 @@ class SFace:
                 detail *= 2
                 image = picture.decode("RGB", detail)
             cut = square(image, _cut_of(detection).scaled(image.width / picture.size[0]), SIDE)
-            vector = _NETWORK(np.asarray(relit(cut)))[0][0]
+            vector = _NETWORK(relit(cut))[0][0]
             rows.append(vector / np.linalg.norm(vector))
         return np.array(rows)
 
@@ -86,4 +86,4 @@ def _prepare(path: Path) -> bytes:
     return graphs.sface(path)
 
 
-_NETWORK = Network(WEIGHTS, _prepare, revision=1)
+_NETWORK = Network(WEIGHTS, _prepare, revision=2)

@@ -7,6 +7,8 @@ upright and at one size, which gives good landmarks and a confidence that means 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -21,18 +23,21 @@ from kfda_face.media.pictures import Picture
 SMALLEST, SMALLEST_SHARE = 24, 0.01
 """Faces are looked for from this many pixels wide, or this share of the long side."""
 TOO_SMALL = 20
-"""A narrower face cannot be judged."""
-SEEN_FROM = 10
-"""The network sees faces from this many pixels wide, and up to some 20 times that."""
-STEP = 4
-CLOSE_UP, MARGIN = 96, 16
-"""The last reduction has this long side, and a margin for faces that overflow the frame."""
-TILE = 1536
-SHARP = 64
+"""A face with a smaller side cannot be judged."""
+SEEN_FROM, STEP = 17, 3
+"""The width from which the network finds faces, and the factor between reductions."""
+TILE, OVERLAP = 448, 64
+"""Tiles that fit in the processor's cache take half as long as one pass over the whole."""
+CLOSE_UP, MARGIN, FILLS = 96, 16, 0.75
+"""The long side and margin at which to look for a face over this share of the long side."""
+STRAIGHT = 0.08
+"""Landmarks are good for a face that seems to be upright within this many radians."""
 LOOK_SIDE, LOOK_SPAN = 96, 1.3
 """A second look has this many pixels a side, and spans this many face sizes."""
-PROPOSED, KEPT, CLEAR, UPRIGHT = 0.5, 0.78, 0.85, 0.9
-"""Confidences: to get a second look, to count as a face, to be judged, and to end the looking."""
+GUESSED, PROPOSED, KEPT, CLEAR, CONVINCING = 0.2, 0.5, 0.78, 0.85, 0.9
+"""Confidences: of a close-up and of any other place that is worth a look; of what counts as a
+face; of a face that can be judged; and of one that needs no further look."""
+_QUARTER_TURNS = [np.linalg.matrix_power([[0, 1], [-1, 0]], turns) for turns in range(4)]
 
 
 @dataclass(frozen=True)
@@ -45,85 +50,114 @@ class YuNet:
     def detect(
         self, picture: Picture, *, guess: bool, smallest: int | None = None
     ) -> list[Detection]:
-        """Return the faces. With `guess`, a doubtful large one is better than none."""
-        width = smallest or max(SMALLEST, SMALLEST_SHARE * max(picture.size))
+        """Return the faces. With `guess`, a doubtful one that fills the frame counts."""
         image = picture.colour
+        width = smallest or max(SMALLEST, SMALLEST_SHARE * max(picture.size))
         if width * image.width < SEEN_FROM * picture.size[0]:
             image = picture.decode("RGB", math.ceil(max(picture.size) * SEEN_FROM / width))
         scale = picture.size[0] / image.width
-        seen = _search(image, width / scale)
-        hits = [hit for hit in seen if hit.confidence >= KEPT]
-        if guess and not hits:
-            hits = [hit for hit in seen if hit.pose.size > min(image.size) / 2][:1]
+        seen = _Search(image, width / scale).run()
+        hits = [hit for hit in seen if guess or hit.confidence >= KEPT]
         found = [_detection(Hit(hit.confidence, hit.points * scale), picture.size) for hit in hits]
         return [detection for detection in found if detection.pose.size >= 0.9 * width]
 
 
-def _search(image: Image.Image, smallest: float) -> list[Hit]:
-    """Search as the photo is, and then in whichever other ways the result calls for."""
-    levels, seen = _reductions(image, smallest), _Seen(image, smallest)
-    seen.search(levels, 0)
-    if not seen.clear:
-        levels = [relit(level) for level in levels]
-        for turns in (0, 1, 3):
-            seen.search(levels[-2:], turns)
-    for turns in {round(hit.pose.angle / (math.pi / 2)) % 4 for hit in seen.clear} - {0}:
-        seen.search(levels, turns)
-    return seen.hits
+class _Level(NamedTuple):
+    """A reduction of the photo, and how it is searched."""
+
+    pixels: Vectors
+    margin: int = 0
+    least: float = PROPOSED
 
 
-class _Seen:
-    """The best look so far at each face in an image, the most confident first."""
+class _Search:
+    """Keeps the best look so far at each face in an image, the most confident first."""
 
     def __init__(self, image: Image.Image, smallest: float) -> None:
         self._image, self._smallest = image, smallest
-        self.hits: list[Hit] = []
+        self._hits: list[Hit] = []
+
+    def run(self) -> list[Hit]:
+        """Search the image as it is, and then in whichever other ways the result calls for."""
+        reductions = list(_reductions(self._image, self._smallest))
+        levels = [_Level(np.asarray(image)) for image in reductions]
+        self._search(levels, 0)
+        if not self._convincing or self._fills(self._hits[0]):
+            coarse = [_Level(relit(image)) for image in reductions[1:] or reductions]
+            last = Image.fromarray(coarse[-1].pixels)
+            close_up = _Level(np.asarray(scaled(last, CLOSE_UP / max(last.size))), MARGIN, GUESSED)
+            for turns in (0, 1, 3, 2):
+                if not self._convincing:
+                    self._search([*coarse, close_up], turns)
+            self._take_close_up(close_up)
+        for turns in {round(pose.angle / (math.pi / 2)) % 4 for pose in self._convincing} - {0}:
+            self._search(levels, turns)  # One face lies that way, so the whole photo may.
+        return self._hits
 
     @property
-    def clear(self) -> list[Hit]:
-        return [hit for hit in self.hits if hit.confidence >= CLEAR]
+    def _convincing(self) -> list[Pose]:
+        return [hit.pose for hit in self._hits if hit.confidence >= CONVINCING]
 
-    def search(self, levels: list[Image.Image], turns: int) -> None:
+    def _fills(self, hit: Hit) -> bool:
+        return hit.pose.size > FILLS * max(self._image.size)
+
+    def _take_close_up(self, level: _Level) -> None:
+        """Prefer the close-up's view of an upright face that fills the frame: it has a margin."""
+        for hit in filter(self._fills, _proposals(level, 0, self._image)):
+            sure = hit.confidence >= KEPT or not self._convincing
+            if sure and all(abs(pose.angle) < 3 * STRAIGHT for pose in self._convincing):
+                apart = [other for other in self._hits if not hit.pose.overlaps(other.pose)]
+                self._hits = [hit, *apart]
+                return
+
+    def _search(self, levels: list[_Level], turns: int) -> None:
         """Look for faces that lie this many quarter turns clockwise."""
-        proposals = [found for level in levels for found in _proposals(level, turns, self._image)]
-        settled = [hit.pose for hit in self.hits if hit.confidence >= UPRIGHT]
-        for hit, sharp in sorted(proposals, key=lambda found: -found[0].confidence):
+        proposals = [hit for level in levels for hit in _proposals(level, turns, self._image)]
+        settled = self._convincing
+        for hit in sorted(proposals, key=lambda hit: -hit.confidence):
             pose = hit.pose
             if pose.size >= 0.7 * self._smallest and not any(map(pose.is_near, settled)):
                 settled.append(pose)
-                self.hits += _looks(self._image, pose, [hit] if sharp else [])
-        kept: list[tuple[Hit, Pose]] = []
-        for hit in sorted(self.hits, key=lambda hit: -hit.confidence):
-            pose = hit.pose
-            if not any(pose.overlaps(other) for _, other in kept):
-                kept.append((hit, pose))
-        self.hits = [hit for hit, _ in kept]
+                self._hits += _looks(self._image, pose)
+        kept: dict[Pose, Hit] = {}
+        for hit in sorted(self._hits, key=lambda hit: -hit.confidence):
+            if not any(map((pose := hit.pose).overlaps, kept)):
+                kept[pose] = hit
+        self._hits = list(kept.values())
 
 
-def _reductions(image: Image.Image, smallest: float) -> list[Image.Image]:
-    """Return the image at the sizes that between them show every face to the network."""
-    levels, factor = [], smallest / SEEN_FROM
-    while max(image.size) / factor > 1.25 * CLOSE_UP:
-        whole = max(int(factor), 1)  # Whole factors are several times as fast.
-        level = image.reduce(whole) if 1 <= factor < 1.3 * whole else scaled(image, 1 / factor)
-        levels.append(image := level)
-        factor = STEP
-    return [*levels, scaled(image, CLOSE_UP / max(image.size))]
+def _reductions(image: Image.Image, smallest: float) -> Iterator[Image.Image]:
+    """Yield the image at the sizes that between them show every face to the network."""
+    factor = smallest / SEEN_FROM
+    if factor >= 2:
+        image, factor = image.reduce(int(factor)), factor / int(factor)
+    size = max(round(image.width / factor), 1), max(round(image.height / factor), 1)
+    # What is left is too little to alias, and dropping pixels is several times as fast.
+    yield image.resize(size, Image.Resampling.NEAREST if factor >= 1 else Image.Resampling.BILINEAR)
+    while max(size) > TILE:
+        image, size = image.reduce(STEP), (size[0] // STEP, size[1] // STEP)
+        yield image.resize((max(size[0], 1), max(size[1], 1)), Image.Resampling.NEAREST)
 
 
-def _proposals(level: Image.Image, turns: int, full: Image.Image) -> Iterator[tuple[Hit, bool]]:
-    """Yield the likely faces in one reduction, in the full image's pixels.
+def _proposals(level: _Level, turns: int, full: Image.Image) -> Iterator[Hit]:
+    """Yield the likely faces in the full image's pixels."""
+    pixels = np.rot90(level.pixels, turns)
+    height, width = pixels.shape[:2]
+    # A larger face may be cut by a tile's edge, and is left to the next reduction.
+    largest = math.inf if max(height, width) <= TILE else 1.5 * OVERLAP
+    back, middle = _QUARTER_TURNS[turns], np.divide((width, height), 2) + level.margin
+    for rows, columns in product(_tiles(height), _tiles(width)):
+        for hit in hits_in(_padded(pixels[rows, columns], level.margin), level.least):
+            if hit.pose.size <= largest:
+                centred = (hit.points - middle + np.array([columns.start, rows.start])) @ back
+                yield Hit(hit.confidence, (centred / level.pixels.shape[1::-1] + 0.5) * full.size)
 
-    With each comes whether it was large enough there for good landmarks.
-    """
-    pixels = np.rot90(np.asarray(level), turns)
-    margin = MARGIN if max(level.size) <= CLOSE_UP else 0
-    back = np.linalg.matrix_power([[0, 1], [-1, 0]], turns)
-    middle = np.divide(pixels.shape[1::-1], 2) + margin
-    for top, left in _tiles(*pixels.shape[:2]):
-        for hit in hits_in(_padded(pixels[top : top + TILE, left : left + TILE], margin), PROPOSED):
-            points = (hit.points + np.subtract((left, top), middle)) @ back / level.size + 0.5
-            yield Hit(hit.confidence, points * full.size), hit.pose.size >= SHARP
+
+def _tiles(length: int) -> list[slice]:
+    """Cut one side into the fewest overlapping parts, of much the same length."""
+    count = max(math.ceil((length - OVERLAP) / (TILE - OVERLAP)), 1)
+    step = 32 * max(math.ceil((length - OVERLAP) / count / 32), 1)
+    return [slice(start, start + step + OVERLAP) for start in range(0, count * step, step)]
 
 
 def _padded(pixels: Vectors, margin: int) -> Vectors:
@@ -135,44 +169,36 @@ def _padded(pixels: Vectors, margin: int) -> Vectors:
     return padded
 
 
-def _tiles(height: int, width: int) -> Iterator[tuple[int, int]]:
-    """Yield the corners of overlapping tiles, which bound the network's memory."""
-    overlap = 3 * STEP * SEEN_FROM
-    for top in range(0, max(height - overlap, 1), TILE - overlap):
-        for left in range(0, max(width - overlap, 1), TILE - overlap):
-            yield top, left
+def _looks(image: Image.Image, pose: Pose) -> list[Hit]:
+    """Look at one face until a look is convincing, and return those that show a face.
 
-
-def _looks(image: Image.Image, pose: Pose, seen: list[Hit]) -> list[Hit]:
-    """Look at one face until a look is convincing, and return all that was `seen`.
-
-    A turned face is seen too, but less surely and with wrong landmarks, so each turn is tried.
+    A face that is upside down is seen too, but less surely and with wrong landmarks.
     """
-    for turns in (0, 1, 2, 3, None):
-        best = max(seen, key=lambda hit: hit.confidence, default=None)
-        if best and best.confidence >= UPRIGHT:
-            break
-        if turns is not None:
+    seen: list[Hit] = []
+    for turns in (0, 2, 1, 3):
+        if all(hit.confidence < CONVINCING for hit in seen):
             seen += _look(image, pose.moved(0, 0, 0, turns * math.pi / 2))
-        elif best:  # Once more, at the turn that its own landmarks give.
-            seen += _look(image, best.pose)
-    return seen
+    return [hit for hit in seen if hit.confidence >= KEPT]
 
 
-def _look(image: Image.Image, pose: Pose) -> list[Hit]:
+def _look(image: Image.Image, pose: Pose, corrections: int = 2) -> list[Hit]:
+    """Return the face at this pose, if there is one, correcting the view while it is tilted."""
     view = pose.moved(0, 0, math.log(LOOK_SPAN))
-    hits = hits_in(np.asarray(relit(square(image, view, LOOK_SIDE))), PROPOSED)
-    found = (Hit(hit.confidence, from_square(hit.points, view, LOOK_SIDE)) for hit in hits)
-    return [hit for hit in found if hit.pose.is_near(pose)][:1]
+    for hit in hits_in(relit(square(image, view, LOOK_SIDE)), PROPOSED):
+        found = Hit(hit.confidence, from_square(hit.points, view, LOOK_SIDE))
+        if found.pose.is_near(pose):
+            if not corrections or abs(tilt := hit.pose.angle) < STRAIGHT:
+                return [found]
+            # The network reports only about half of a tilt.
+            return _look(image, found.pose.moved(0, 0, 0, tilt), corrections - 1) or [found]
+    return []
 
 
 def _detection(hit: Hit, frame: tuple[int, int]) -> Detection:
     """Give a turned face the upright box around the ellipse that fills its own."""
     across, down = hit.points[1] - hit.points[0], hit.points[3] - hit.points[0]
-    pose, (half_width, half_height) = hit.pose, np.hypot(across, down) / 2
-    box = Box.within(
-        frame, pose.x - half_width, pose.y - half_height, pose.x + half_width, pose.y + half_height
-    )
+    pose, reach = hit.pose, np.hypot(across, down) / 2
+    box = Box.within(frame, *(pose[:2] - reach).tolist(), *(pose[:2] + reach).tolist())
     doubt: Doubt | None = None if hit.confidence >= CLEAR else "unclear"
     return Detection(
         box, pose, hit.confidence, hit.points[4:], "too_small" if pose.size < TOO_SMALL else doubt
