@@ -16,7 +16,16 @@ _CAMERA = re.compile(
     """
 )
 _CONDITION = re.compile(r"(?<=\d)\.[^\W\d].*")  # subject01.happy
-_COPY = re.compile(r"(?i)^copy of |(?: ?\(\d+\)|[-_ ]+copy(?: \d+)?)+$")  # alice (2)
+_COPY = re.compile(  # What file managers and editors add: alice (2), alice_2-edited
+    r"""(?ix)
+    ^copy\ (?:\(\d+\)\ )?of[ ]
+    | (?: \ ?\(\d+\) | ~\d+ | \ ?\((?:another\ |\d+\w\w\ )?(?:copy|edited)(?:\ \d+)?\)
+        | [-_\ ]+(?:copy|kopie|copie|copia|edited|bearbeitet|modifié|editado|cropped|resized|scaled
+            |enhanced|retouched|effects)(?:[-_\ ]?\d+)?
+        | (?:-|(?<=\d)[_ ])edit(?:-\d+)?  # Lightroom's. After a surname, Edit is a first name.
+      )+$
+    """
+)
 _COUNTER = re.compile(r"(?:[-_ ]\d{4}-?\d\d-?\d\d)?[-_ .]+\d+$|[-_ ]\d{4}-\d\d-\d\d$")  # s01_02
 
 
@@ -25,7 +34,7 @@ def name_in(file_name: str) -> str | None:
     stem, suffix = os.path.splitext(file_name)
     if suffix.lower() in SUFFIXES:
         stem = _CONDITION.sub("", stem)
-    stem = _COPY.sub("", stem)
+    stem = _COPY.sub("", person_name(stem))
     if _CAMERA.fullmatch(stem):
         return None
     return person_name(_COUNTER.sub("", stem)) or None

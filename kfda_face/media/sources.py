@@ -4,7 +4,7 @@ import io
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import IO, Any, TypeAlias
+from typing import IO, Any, TypeAlias, cast
 
 import numpy as np
 from PIL import Image
@@ -12,7 +12,8 @@ from PIL import Image
 from kfda_face.base.arrays import Vectors
 from kfda_face.base.errors import DataError, ImageError
 from kfda_face.media.pictures import Header, Picture, to_byte_scale
-from kfda_face.media.walking import Skipped, is_excluded, walk
+from kfda_face.media.regions import Region
+from kfda_face.media.walking import Skipped, excluder, walk
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Paths: TypeAlias = PathLike | Iterable[PathLike]
@@ -28,6 +29,7 @@ class Source:
 
     file: str
     content: str | bytes | Image.Image | ImageError  # A path, the image, or why there is none.
+    region: Region | None = None  # The one face that is meant, where it was tagged; upright.
     _header: Header | None = None
 
     @classmethod
@@ -54,24 +56,29 @@ class Source:
 
 
 def sources_of(
-    photos: Photos, exclude: Sequence[str] = (), outputs: Sequence[str] = ()
+    photos: Photos, exclude: Sequence[str] = (), outputs: Sequence[str] = (), *, album: bool = False
 ) -> Iterator[Source]:
     """Yield a source for each photo, lazily. A file that is named is never passed over.
 
     exclude: patterns to leave out of folders.
     outputs: folders that are being written to, which are left out where they lie inside another.
+    album: search folders as `walk` does an album, for videos too.
     """
-    single = (
-        _is_one_photo(photos) or isinstance(photos, Mapping) or not isinstance(photos, Iterable)
-    )
-    several: Any = [photos] if single else photos
-    for position, photo in enumerate(several):
+    for position, photo in enumerate(each_of(photos)):
         if not isinstance(photo, str | os.PathLike):
             yield _in_memory(photo, position)
         elif os.path.isdir(path := os.fsdecode(photo)):
-            yield from _inside(path, exclude, outputs)
+            yield from _inside(path, exclude, outputs, album)
         else:
             yield Source.at(path)
+
+
+def each_of(photos: Photos) -> Iterable[Any]:
+    """Return one photo or several as several."""
+    single = (
+        _is_one_photo(photos) or isinstance(photos, Mapping) or not isinstance(photos, Iterable)
+    )
+    return [photos] if single else cast(Iterable[Any], photos)
 
 
 def path_of(given: object, wanted: str) -> str:
@@ -97,15 +104,18 @@ def _is_one_photo(photos: object) -> bool:
     return isinstance(photos, kinds) or hasattr(photos, "read")
 
 
-def _inside(folder: str, exclude: Sequence[str], outputs: Sequence[str]) -> Iterator[Source]:
+def _inside(
+    folder: str, exclude: Sequence[str], outputs: Sequence[str], album: bool
+) -> Iterator[Source]:
     empty, start = True, len(os.path.join(folder, ""))
-    for found in walk(folder, outputs):
+    root, excluded = os.path.join(str(Source.at(folder).path), ""), excluder(tuple(exclude))
+    for found in walk(folder, outputs, album=album):
         if isinstance(found, Skipped):
             yield Source(found.file, ImageError(found.reason, ""))
-        elif is_excluded(found[start:], exclude):
+        elif excluded(relative := found[start:]):
             continue
         else:
-            yield Source.at(found)
+            yield Source(found, root + relative)
         empty = False
     if empty:
         yield Source(folder, ImageError("There are no images in this folder.", "Check the path."))
