@@ -4,6 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from kfda_face.album.grouping import group as group
+    from kfda_face.album.identifier import Identifier as Identifier
+    from kfda_face.album.identifier import identify as identify
+    from kfda_face.album.identifier import verify as verify
     from kfda_face.base.errors import KfdaError as KfdaError
     from kfda_face.base.workers import Workers as Workers
     from kfda_face.evaluation.auditing import audit as audit
@@ -11,29 +15,31 @@ if TYPE_CHECKING:
     from kfda_face.evaluation.tuning import tune as tune
     from kfda_face.gallery.enrolment import enroll as enroll
     from kfda_face.gallery.enrolment import forget as forget
-    from kfda_face.gallery.identification import Identifier as Identifier
-    from kfda_face.gallery.identification import identify as identify
-    from kfda_face.gallery.identification import verify as verify
     from kfda_face.gallery.model_file import load as load
+    from kfda_face.gallery.pairs import compare as compare
     from kfda_face.gallery.training import train as train
     from kfda_face.reports.evaluation_report import write_report as write_report
+    from kfda_face.reports.group_sheet import write_group_report as write_group_report
 
 __version__ = "0.1.0"
 
 # Each name is imported at its first use, so that a command pays only for what it runs.
 _HOMES = {
-    "Identifier": "gallery.identification",
+    "Identifier": "album.identifier",
     "KfdaError": "base.errors",
     "Workers": "base.workers",
     "audit": "evaluation.auditing",
+    "compare": "gallery.pairs",
     "enroll": "gallery.enrolment",
     "evaluate": "evaluation.runs",
     "forget": "gallery.enrolment",
-    "identify": "gallery.identification",
+    "group": "album.grouping",
+    "identify": "album.identifier",
     "load": "gallery.model_file",
     "train": "gallery.training",
     "tune": "evaluation.tuning",
-    "verify": "gallery.identification",
+    "verify": "album.identifier",
+    "write_group_report": "reports.group_sheet",
     "write_report": "reports.evaluation_report",
 }
 __all__ = list(_HOMES)

@@ -2,23 +2,39 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import click
 
-from kfda_face.cli.console import emit
+from kfda_face.album.identifier import Identifier
+from kfda_face.base.text import printable
+from kfda_face.cli.console import emit, notify
 from kfda_face.cli.options import format_option, model_option, worker_options
-from kfda_face.cli.photo_options import false_accept_option, min_face_option
+from kfda_face.cli.photo_options import false_accept_option, index_option, min_face_option
 from kfda_face.faces.scanning import FIND_FACES
-from kfda_face.gallery.identification import Identifier, Match
+from kfda_face.gallery.identification import Match
 from kfda_face.gallery.storage import revision_of
+from kfda_face.media.walking import Skipped
 from kfda_face.reports.matches import FORMATS, format_matches
+
+_FOLDER = click.Path(file_okay=False)
 
 
 @click.command("identify")
 @click.argument("photos", metavar="PHOTO_OR_FOLDER...", nargs=-1, required=True)
 @model_option
+@index_option
+@click.option(
+    "--name", "names", metavar="NAME", multiple=True, help="Keep only this person; repeatable."
+)
+@click.option(
+    "--sort", metavar="DIR", type=_FOLDER, help="Link or copy files into a folder for each person."
+)
+@click.option("--xmp", is_flag=True, help="Write the names to sidecars, as in photo.jpg.xmp.")
+@click.option(
+    "--annotate", metavar="DIR", type=_FOLDER, help="Write copies with boxes and names here."
+)
 @click.option(
     "--top", metavar="K", type=click.IntRange(min=1), default=1, help="List K candidates."
 )
@@ -26,56 +42,73 @@ from kfda_face.reports.matches import FORMATS, format_matches
 @click.option("--find-faces", type=click.Choice(FIND_FACES), help="[default: as in training]")
 @false_accept_option
 @min_face_option
-@click.option(
-    "--annotate",
-    metavar="DIR",
-    type=click.Path(file_okay=False),
-    help="Write copies with boxes and names here.",
-)
-@format_option(*FORMATS)
+@format_option(*FORMATS, "paths")
 @worker_options
 def command(
     photos: tuple[str, ...], model: str, annotate: str | None, form: str, **options: Any
 ) -> None:
-    """Name the faces in photos.
+    """Name the faces in photos and videos.
 
-    Give - to read paths from stdin, one a line. The exit status is 1 if a file cannot be read.
+    Give - to read paths from stdin, one a line or as find -print0 writes them. The exit status is
+    1 if a file cannot be read, or its sidecar cannot be written.
 
     \b
     Example:
       kfda identify photo.jpg
-      kfda identify album --top 3 --annotate named
       find album -type f | kfda identify - --format jsonl
+      kfda identify album --index album.index --name alice --format paths
+      kfda identify album --index album.index --xmp
     """
-    options["outputs"] = [annotate] if annotate else []
+    options["outputs"], annotator = [annotate] if annotate else [], None
     revision, identifier = revision_of(model), Identifier(model, **options)
-    statuses: set[str] = set()
+    if annotate:
+        from kfda_face.reports.annotate import Annotator
 
-    def matches() -> Iterator[Match]:
-        nonlocal revision, identifier
-        for paths in _arrivals(photos):
+        annotator = Annotator(annotate, [os.curdir if path == "-" else path for path in photos])
+    only_people, failed = bool(options["names"]) or form == "paths", False
+
+    def files() -> Iterator[list[Match]]:
+        nonlocal revision, identifier, failed
+        for paths in filter(None, _arrivals(photos)):
             if (current := revision_of(model)) != revision:  # Somebody may have been forgotten.
+                notify(identifier.notes)
                 revision, identifier = current, Identifier(model, **options)
             for found in identifier.by_photo(paths):
-                if annotate:
-                    from kfda_face.reports.annotate import annotate_copy
+                if annotator:
+                    annotator.copy(found)
+                if error := found[-1].error:
+                    failed = True
+                    if only_people:  # Or the file would seem to show them.
+                        notify([], [Skipped(found.pop().file, error)])
+                if found:
+                    yield found
 
-                    annotate_copy(found, annotate)
-                statuses.update(match.status for match in found)
-                yield from found
+    if form == "paths":
+        _print_paths(found[0].file for found in files() if any(match.name for match in found))
+    else:
+        emit(format_matches(files(), form, identifier.model.people, options["top"]), form)
+    notify(identifier.notes)
+    sys.exit(1 if failed else 0)
 
-    emit(format_matches(matches(), form, identifier.model.people, options["top"]), form)
-    sys.exit(1 if "error" in statuses else 0)
+
+def _print_paths(paths: Iterable[str]) -> None:
+    """Print each path once, as its own bytes unless those could pass for two paths or a command."""
+    printed, terminal = set(), sys.stdout.isatty()
+    for path in paths:
+        if (key := os.path.abspath(path)) not in printed:
+            printed.add(key)
+            click.echo(os.fsencode(printable(path) if terminal or "\n" in path else path))
 
 
 def _arrivals(photos: tuple[str, ...]) -> Iterator[list[str]]:
-    """Yield the paths on the command line, then those on stdin as soon as their lines end."""
+    """Yield the paths on the command line, then those on stdin as soon as each one ends."""
     yield [photo for photo in photos if photo != "-"]
-    rest = b""
+    rest, end = b"", b"\n"
     while "-" in photos:
         chunk = os.read(sys.stdin.fileno(), 1 << 16)
-        *lines, rest = (rest + (chunk or b"\n")).split(b"\n")
-        paths = (os.fsdecode(line).removeprefix("\ufeff").rstrip("\r") for line in lines)
+        end = b"\0" if b"\0" in chunk else end  # No path holds a NUL, so it must be what ends them.
+        *lines, rest = (rest + (chunk or end)).split(end)
+        paths = (os.fsdecode(line).removeprefix("\ufeff").rstrip("\r\n") for line in lines)
         yield [path for path in paths if path.strip()]
         if not chunk:
             return

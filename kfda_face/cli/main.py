@@ -12,10 +12,16 @@ from kfda_face import __version__
 from kfda_face.base.errors import KfdaError, SettingError
 from kfda_face.base.text import printable
 
-COMMANDS = (
-    *("train", "identify", "evaluate", "enroll", "forget"),
-    *("verify", "info", "audit", "tune", "weights"),
-)
+TASKS = {
+    "Name the people in photos": ("group", "train", "identify"),
+    "Check one person": ("verify", "compare"),
+    "Look after a model": ("info", "enroll", "forget", "audit"),
+    "Measure and compare methods": ("evaluate", "tune"),
+    "Set up": ("weights",),
+}
+COMMANDS = tuple(name for names in TASKS.values() for name in names)
+YES_OR_NO = ("verify", "compare")
+"""For these, as for grep, the exit status 1 means "no"."""
 INTERRUPTED, BROKEN_PIPE = 130, 141
 
 
@@ -29,8 +35,19 @@ class _Commands(click.Group):
         if cmd_name not in COMMANDS:
             self.commands = {name: click.Command(name) for name in COMMANDS}  # For suggestions.
             return None
-        command: click.Command = import_module(f"{__package__}.{cmd_name}").command
-        return command
+        from kfda_face.cli.options import refuse_repeats
+
+        return refuse_repeats(import_module(f"{__package__}.{cmd_name}").command)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, COMMANDS))
+        for task, names in TASKS.items():
+            with formatter.section(task):
+                formatter.write_dl(
+                    (name.ljust(width), command.get_short_help_str(formatter.width))
+                    for name in names
+                    if (command := self.get_command(ctx, name))
+                )
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -44,9 +61,8 @@ class _Commands(click.Group):
         except (KfdaError, OSError, MemoryError) as error:
             click.echo(f"Error: {printable(_explain(error))}", err=True)
             _drop_output()
-            # For `verify`, as for grep, 1 means "no".
             ctx.exit(
-                2 if isinstance(error, SettingError) or ctx.invoked_subcommand == "verify" else 1
+                2 if isinstance(error, SettingError) or ctx.invoked_subcommand in YES_OR_NO else 1
             )
 
 
@@ -76,9 +92,28 @@ def kfda() -> None:
 
     \b
     Example:
-      kfda train faces
-      kfda identify photo.jpg
+      kfda group album --output people
+      kfda train people
+      kfda identify album
     """
+
+
+def expanded(arguments: list[str]) -> list[str]:
+    """Expand ~ and wildcards, which Windows' shells leave to the program, but not in patterns.
+
+    Click would do it for every argument, and turn `--exclude *.png` into a list of files.
+    """
+    from glob import glob
+
+    result: list[str] = []
+    for before, argument in zip(["", *arguments], arguments, strict=False):
+        if before in ("--exclude", "--name") or argument.startswith("-"):
+            result.append(argument)
+        else:
+            path = os.path.expandvars(os.path.expanduser(argument))
+            matches = [] if os.path.lexists(path) else sorted(glob(path, recursive=True))
+            result += matches or [path]
+    return result
 
 
 def main() -> None:
@@ -90,6 +125,6 @@ def main() -> None:
             setattr(sys, stream, open(os.devnull, "r+"))  # noqa: SIM115
     gc.set_threshold(50_000)  # Imports make many objects and hardly any garbage.
     try:
-        kfda()
+        kfda(expanded(sys.argv[1:]) if sys.platform == "win32" else None, windows_expand_args=False)
     finally:
         gc.freeze()  # Spares a last collection, of memory that is about to go anyway.

@@ -2,6 +2,8 @@
 
 import click
 
+from kfda_face.settings.presets import DEFAULT
+
 min_face_option = click.option(
     "--min-face",
     metavar="PIXELS",
@@ -13,4 +15,15 @@ false_accept_option = click.option(
     metavar="N",
     type=float,
     help="Share of strangers that may be named, as in 0.01. [default: as in training]",
+)
+index_option = click.option(
+    "--index",
+    metavar="FILE",
+    help="Keep each file's faces here, so that only new and changed files are read.",
+)
+descriptor_option = click.option(
+    "--config",
+    metavar="PRESET_OR_TOML",
+    default=DEFAULT,
+    help="Describe faces as this preset or file does. [default: photos]",
 )

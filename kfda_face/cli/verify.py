@@ -5,11 +5,10 @@ from typing import Any
 
 import click
 
-from kfda_face.cli.console import emit
+from kfda_face.album.identifier import Identifier, best_claim
+from kfda_face.cli.console import emit, notify
 from kfda_face.cli.options import format_option, model_option, worker_options
 from kfda_face.cli.photo_options import false_accept_option, min_face_option
-from kfda_face.gallery.identification import verify
-from kfda_face.gallery.model_file import load
 from kfda_face.reports.matches import FORMATS, format_matches
 
 EXIT_STATUS = {"known": 0, "unknown": 1, "no_face": 2, "error": 2}
@@ -33,7 +32,8 @@ def command(name: str, photos: tuple[str, ...], model: str, form: str, **options
     Example:
       kfda verify alice photo.jpg && echo yes
     """
-    loaded = load(model)
-    matches = verify(name, photos, loaded, **options)
-    emit(format_matches(matches, form, loaded.people, 1), form)
-    sys.exit(max(EXIT_STATUS[match.status] for match in matches))
+    identifier = Identifier(model, claim=name, **options)
+    matches = [best_claim(faces) for faces in identifier.by_photo(photos)]
+    emit(format_matches(([match] for match in matches), form, identifier.model.people, 1), form)
+    notify(identifier.notes)
+    sys.exit(max((EXIT_STATUS[match.status] for match in matches), default=2))

@@ -96,6 +96,7 @@ class Face:
 
     vector: Vectors
     detection: Detection | None = None
+    time: float | None = None  # Seconds into a video.
 
     @property
     def box(self) -> Box | None:
@@ -110,13 +111,17 @@ class Face:
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Scan:
-    """The faces in one photo, from left to right, or why it could not be read."""
+    """The faces in one photo, from left to right, or why it could not be read.
+
+    A video's faces come frame by frame. If it is cut short, it has both faces and an error.
+    """
 
     file: str
     faces: tuple[Face, ...] = ()
     size: tuple[int, int] = (0, 0)
     digest: str = ""  # Only where the scanner was asked for it.
     error: str | None = None
+    tagged: bool = False  # Whether it holds only the face that somebody tagged.
 
     @property
     def central(self) -> int:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+import xxhash
 
 from kfda_face.base.arrays import Floats, Vectors, likeness
 from kfda_face.base.errors import ImageError, SettingError
@@ -11,9 +12,10 @@ from kfda_face.base.workers import Workers
 from kfda_face.faces.descriptors import Descriptor
 from kfda_face.faces.descriptors.cuts import CropDescriptor
 from kfda_face.faces.detectors import Detector
-from kfda_face.faces.face import Detection, Face, Pose, Scan
+from kfda_face.faces.face import Box, Detection, Face, Pose, Scan
 from kfda_face.faces.framing import CROP_SIDE, SEARCHES_FOR_PROCESSES, Framing, faces_unless_crop
 from kfda_face.media.pictures import Picture
+from kfda_face.media.regions import Region
 from kfda_face.media.sources import Source
 
 FIND_FACES = ("auto", "always", "never")
@@ -48,8 +50,11 @@ class Scanner:
         """Scan one photo, whose `detections` may be known. A bad one gives an error."""
         try:
             picture = source.read()
+            if source.region:
+                detections = self._tagged(picture, source.region, detections)
             faces = self._faces(picture) if detections is None else self._cut(picture, detections)
-            return Scan(source.file, faces, picture.size, picture.digest if self.digests else "")
+            digest = picture.digest if self.digests else ""
+            return Scan(source.file, faces, picture.size, digest, tagged=bool(source.region))
         except ImageError as error:
             return Scan(source.file, error=str(error))
 
@@ -61,6 +66,14 @@ class Scanner:
     def detector(self) -> Detector | None:
         """The detector, unless none is to be used."""
         return None if self.find_faces == "never" else self.descriptor.traits.detector
+
+    @property
+    def recipe(self) -> str:
+        """A hash of everything but the photo that decides which faces and vectors a scan has."""
+        search = (self.find_faces, self.training) if self.framing.crop_size else bool(self.detector)
+        parts = (self.descriptor.traits.id, self.descriptor, search, self.min_face, self.framing)
+        average = b"" if self.average is None else self.average.tobytes()
+        return xxhash.xxh3_64_hexdigest(repr(parts).encode() + average)
 
     @property
     def processes_from(self) -> int | None:
@@ -83,6 +96,23 @@ class Scanner:
         if self.detector is None:
             return self._cut(picture, [Detection.at(Pose.filling(picture.size), picture.size)])
         return self._cut(picture, self.detector.detect(picture, guess=True, smallest=self.min_face))
+
+    def _tagged(
+        self, picture: Picture, region: Region, found: Sequence[Detection] | None
+    ) -> list[Detection]:
+        """Return the detection that best fits a tag, if any does."""
+        size = picture.size
+        if self.descriptor.traits.detector is None:
+            raise ImageError("This descriptor cannot cut out a tagged face.", "Use another.")
+        if self.detector is None:
+            side = (region.width * size[0] * region.height * size[1]) ** 0.5
+            return [Detection.at(Pose(region.x * size[0], region.y * size[1], side), size)]
+
+        def fit(box: Box) -> float:
+            return region.agreement(Region.around("", box, size))
+
+        found = found or self.detector.detect(picture, guess=True, smallest=self.min_face)
+        return sorted((one for one in found if fit(one.box)), key=lambda one: -fit(one.box))[:1]
 
     def _as_crops(self, picture: Picture, descriptor: CropDescriptor) -> tuple[Face, ...]:
         whole = descriptor.describe_crop(picture.grey)

@@ -1,10 +1,17 @@
-"""Small pictures of faces, for reports."""
+"""Small pictures of faces, for reports and to train on."""
+
+import math
+from collections.abc import Sequence
+from contextlib import closing
 
 from PIL import Image, ImageOps
 
 from kfda_face.base.errors import ImageError
-from kfda_face.faces.face import Box
+from kfda_face.faces.face import Box, Face, Pose
+from kfda_face.faces.views import square
+from kfda_face.media.pictures import DETAIL, Picture
 from kfda_face.media.sources import Source
+from kfda_face.media.videos import frames_of
 
 SIZE = (112, 128)
 MARGIN = 0.2
@@ -25,3 +32,31 @@ def thumbnail(source: Source, box: Box | None) -> Image.Image | None:
         )
         image = image.crop((*first, *map(min, last, image.size)))  # type: ignore[arg-type]
     return ImageOps.contain(image, SIZE)
+
+
+def portraits(source: Source, faces: Sequence[Face], side: int, span: float) -> list[Image.Image]:
+    """Return a square around each face in one photo or video frame; none if it cannot be read.
+
+    side: in pixels. span: in face sizes. A face that lies on its side or head is set upright.
+    """
+    try:
+        if (time := faces[0].time) is None:
+            picture = source.read()
+        else:
+            with closing(frames_of(str(source.path), time)) as frames:
+                picture = Picture(next(frames)[1])
+        return [_portrait(picture, face, side, span) for face in faces]
+    except ImageError:
+        return []
+
+
+def _portrait(picture: Picture, face: Face, side: int, span: float) -> Image.Image:
+    if face.detection is None:
+        return ImageOps.pad(picture.colour, (side, side))
+    x, y, size, angle = face.detection.pose
+    view = Pose(x, y, span * size, round(angle / (math.pi / 2)) * math.pi / 2)
+    detail = DETAIL  # Doubled, so that the faces of one photo share a few decodes.
+    while detail < max(picture.size) and view.size * detail < side * max(picture.size) / 2:
+        detail *= 2
+    image = picture.decode("RGB", detail)
+    return square(image, view.scaled(image.width / picture.size[0]), side)

@@ -1,21 +1,19 @@
-"""Name the faces in photos."""
+"""Name the faces in scans."""
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from kfda_face.base.arrays import Floats
+from kfda_face.base.arrays import Floats, Mask, Vectors, likeness, numbered
 from kfda_face.base.errors import SettingError
-from kfda_face.base.workers import Workers
 from kfda_face.faces.face import Box, Doubt, Face, Scan
+from kfda_face.gallery.clustering import Clustering, majority
 from kfda_face.gallery.model import Model
-from kfda_face.gallery.model_file import as_model
-from kfda_face.gallery.storage import DEFAULT_MODEL
-from kfda_face.media.sources import PathLike, Photos, sources_of
-from kfda_face.settings.schema import Settings, check
+from kfda_face.gallery.priors import pair_line
+from kfda_face.settings.schema import check
 
 Status: TypeAlias = Literal["known", "unknown", "no_face", "error"]
 Reason: TypeAlias = Doubt | Literal["below_threshold", "somebody_else"]
@@ -47,135 +45,105 @@ class Match:
     width: int | None = None  # Of the upright picture, as is `height`.
     height: int | None = None
     reason: Reason | None = None  # Why the status is "unknown".
+    time: float | None = None  # Seconds into a video.
 
     def to_mapping(self) -> dict[str, Any]:
         """Return the record that `--format json` prints."""
-        return vars(self) | {"candidates": [asdict(candidate) for candidate in self.candidates]}
+        return vars(self) | {"candidates": [dict(vars(one)) for one in self.candidates]}
 
 
-class Identifier:
-    """A model made ready to answer, for callers that ask many times.
-
-    Args:
-        model: A model, or the path of one.
-        top: How many candidates to list for each face.
-        closed_set: Name every face, however unlike everybody it is.
-        false_accept: The share of strangers that may be named; by default as in training.
-        claim: Give this person's score, and accept nobody else.
-        find_faces: "auto", "always" or "never"; by default as in training.
-        min_face: The narrowest face to look for, in pixels; by default the detector's usual.
-        outputs: Folders not to search, because the caller writes to them.
-        workers: Where the work runs; by default on every core.
-
-    Example:
-        >>> identifier = Identifier("model.kfda")
-        >>> [match.name for match in identifier("photo.jpg")]
-        ['alice', None]
-    """
+class Matcher:
+    """Turns scans into records. It reads no files; `Identifier` explains the arguments."""
 
     def __init__(
         self,
-        model: Model | PathLike = DEFAULT_MODEL,
+        model: Model,
         *,
         top: int = 1,
         closed_set: bool = False,
         false_accept: float | None = None,
         claim: str | None = None,
-        find_faces: str | None = None,
-        min_face: int | None = None,
-        outputs: Sequence[str] = (),
-        workers: Workers | None = None,
     ) -> None:
         if top < 1:
             raise SettingError(f"'top' cannot be {top}.", "Give 1 or more.")
         if false_accept is not None:
             check({"false_accept": false_accept})
+        self._model, self._top, self._closed_set = model, top, closed_set
         self._false_accept = false_accept
-        self.model, self._outputs = as_model(model), outputs
-        self._top, self._closed_set, self._workers = top, closed_set, workers or Workers()
-        self._claim = None if claim is None else self.model.people.index(self.model.spelling(claim))
-        self._scanner = self.model.scanner(find_faces, min_face)
+        self._rate = false_accept or model.settings.false_accept
+        self._claim = None if claim is None else model.people.index(model.spelling(claim))
 
-    def __call__(self, photos: Photos) -> Iterator[Match]:
-        """Yield a record for each face in these photos, in order, as soon as it is ready."""
-        for matches in self.by_photo(photos):
-            yield from matches
+    def __call__(self, scans: Iterable[Scan]) -> Iterator[list[Match]]:
+        """Yield each file's records together, in order. There is always at least one."""
+        for batch in _batches(scans):
+            stills = [face for scan in batch if not _is_video(scan) for face in scan.faces]
+            verdicts = self._verdicts(stills)
+            for scan in batch:
+                own = self._video_verdicts(scan.faces) if _is_video(scan) else verdicts
+                matches = [self._match(scan, *both) for both in zip(scan.faces, own, strict=False)]
+                if scan.error:
+                    matches.append(Match(scan.file, "error", error=scan.error))
+                yield matches or [Match(scan.file, "no_face", **_size(scan))]
 
-    def by_photo(self, photos: Photos) -> Iterator[list[Match]]:
-        """Yield each photo's records together. There is always at least one."""
-        # The default patterns, not the model's, which were about its training folder.
-        sources = sources_of(photos, Settings.exclude, self._outputs)
-        for batch in _batches(self._scanner.scan(sources, self._workers)):
-            yield from self._matches(batch)
+    def may_be(self, people: Collection[str], vectors: Vectors) -> Mask:
+        """Say cheaply which faces (n, d) are like enough to these people to be worth scoring."""
+        if self._closed_set:
+            return np.ones(len(vectors), bool)
+        descriptor = self._model.settings.describer
+        theirs = self._model.vectors[[photo.person in people for photo in self._model.photos]]
+        least = min(descriptor.traits.strangers.junk, pair_line(descriptor, self._rate))
+        alike = likeness(vectors, theirs, descriptor.traits.mirror)
+        return np.asarray(alike.max(axis=1) >= least - 1e-3)
 
-    def _matches(self, scans: list[Scan]) -> Iterator[list[Match]]:
-        faces = [face.vector for scan in scans for face in scan.faces]
-        verdicts = (
-            zip(*self.model.judge(np.array(faces), self._false_accept), strict=True)
-            if faces
-            else iter(())
-        )
-        for scan in scans:
-            matches = [self._match(scan, *face) for face in zip(scan.faces, verdicts, strict=False)]
-            yield matches or [_record(scan, "error" if scan.error else "no_face")]
+    def _verdicts(self, faces: Sequence[Face]) -> Iterator[tuple[Floats, bool]]:
+        if faces:
+            vectors = np.array([face.vector for face in faces])
+            yield from zip(*self._model.judge(vectors, self._false_accept), strict=True)
+
+    def _video_verdicts(self, faces: Sequence[Face]) -> Iterator[tuple[Floats, bool]]:
+        """Give each person in a video one try at the threshold, however long they are seen.
+
+        The faces are clustered into tracks, and a track is named if most of its faces are. A
+        stranger may be split over several, so with k tracks each is judged at false_accept / k.
+        """
+        traits = self._model.settings.describer.traits
+        clustering = Clustering(faces, numbered(face.time for face in faces), traits)
+        tracks, vectors = clustering.members(), np.array([face.vector for face in faces])
+        scores, passed = self._model.judge(vectors, self._rate / max(len(tracks), 1))
+        best, accepted = scores.argmax(axis=1), np.zeros(len(faces), bool)
+        for track, whole in zip(tracks, clustering.complete(tracks), strict=True):
+            accepted[whole] = best[whole] == majority(best[track], passed[track])
+        return zip(scores, accepted, strict=True)
 
     def _match(self, scan: Scan, face: Face, verdict: tuple[Floats, bool]) -> Match:
         scores, accepted = verdict
-        order = np.argsort(-scores, kind="stable")[: self._top].tolist()
-        candidates = [Candidate(self.model.people[j], rounded(scores[j])) for j in order]
+        order = (-scores).argsort(kind="stable")[: self._top].tolist()
+        candidates = [Candidate(self._model.people[j], rounded(scores[j])) for j in order]
         person = order[0] if self._claim is None else self._claim
         reason: Reason | None = None
         if not self._closed_set:
             reason = face.doubt or (None if accepted else "below_threshold")
         if person != order[0]:
             reason = reason or "somebody_else"
-        return _record(
-            scan,
+        return Match(
+            scan.file,
             "unknown" if reason else "known",
             name=None if reason else candidates[0].name,
             score=rounded(scores[person]),
             box=face.box,
             candidates=candidates,
             reason=reason,
+            time=face.time,
+            **_size(scan),
         )
 
 
-def _record(scan: Scan, status: Status, **answer: Any) -> Match:
-    width, height = (None, None) if scan.error else scan.size
-    return Match(scan.file, status, error=scan.error, width=width, height=height, **answer)
+def _size(scan: Scan) -> dict[str, Any]:
+    return {"width": scan.size[0], "height": scan.size[1]}
 
 
-def identify(
-    photos: Photos, model: Model | PathLike = DEFAULT_MODEL, **options: Any
-) -> list[Match]:
-    """Name the faces in photos.
-
-    Args:
-        photos: One or several files, folders, PIL images, arrays, bytes or open files.
-        model: A model, or the path of one.
-        **options: As for `Identifier`.
-
-    Returns:
-        A `Match` for each face, and for each photo that gave none, in order.
-    """
-    return list(Identifier(model, **options)(photos))
-
-
-def verify(
-    name: str,
-    photos: Photos,
-    model: Model | PathLike = DEFAULT_MODEL,
-    **options: Any,
-) -> list[Match]:
-    """Say whether each photo shows one enrolled person. The options are those of `Identifier`.
-
-    Returns:
-        For each photo, the `Match` of the face most like `name`. Status "known" means yes.
-    """
-    return [
-        max(faces, key=lambda match: (match.status == "known", match.score or 0))
-        for faces in Identifier(model, claim=name, **options).by_photo(photos)
-    ]
+def _is_video(scan: Scan) -> bool:
+    return bool(scan.faces) and scan.faces[0].time is not None
 
 
 def rounded(score: float) -> float:

@@ -67,13 +67,15 @@ def choose_faces(
 
 
 def is_plain(scan: Scan) -> bool:
-    """Say whether a photo shows one clear, prominent face, which needs no support."""
+    """Say whether a photo shows one clear face, prominent or tagged, which needs no support."""
     return len(scan.faces) == 1 and dominant(scan) == 0
 
 
 def reason_unused(scan: Scan) -> str:
     """Say why a photo has no owner."""
-    if scan.error or not scan.faces:
+    if scan.tagged and not scan.faces:
+        return "No face was found where one is tagged. Check the tag in your photo library."
+    if scan.error or all(face.doubt for face in scan.faces):
         return scan.error or NO_FACE
     return f"No face in it is clearly this person's. {numbered_faces(scan)}"
 
@@ -91,6 +93,8 @@ def dominant(scan: Scan, among: Sequence[int] | None = None) -> int | None:
     boxes = {
         i: face.box for i, face in enumerate(scan.faces) if face.box and (not among or i in among)
     }
+    if scan.tagged and boxes:
+        return None if scan.faces[0].doubt else 0
     if not boxes:
         return 0 if scan.faces else None
     weights = {

@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
-from kfda_face.base.errors import DataError, ModelError
+from kfda_face.base.errors import DataError, ModelError, SettingError
 from kfda_face.base.text import some_of
 from kfda_face.base.workers import Workers
 from kfda_face.faces.face import Scan
@@ -20,6 +20,7 @@ from kfda_face.gallery.notices import training_notices
 from kfda_face.gallery.owners import Owner, numbered_faces, owners_of, reason_unused
 from kfda_face.gallery.storage import DEFAULT_MODEL, writing
 from kfda_face.media.dataset import Dataset
+from kfda_face.media.folders import list_folder
 from kfda_face.media.labelled import Labelled, name_of, open_dataset
 from kfda_face.media.sources import PathLike, Source
 from kfda_face.media.walking import Skipped
@@ -45,18 +46,21 @@ def train(
     *,
     config: Config = DEFAULT,
     force: bool = False,
+    names_from: str = "auto",
     workers: Workers | None = None,
     **overrides: Any,
 ) -> Training:
     """Train a model on labelled photos, and write it.
 
     Args:
-        faces: A folder of people's folders, a list of paths and labels, a .mat file, or a
-            mapping from each name to that person's photos.
+        faces: A folder of people's folders or of tagged photos, a list of paths and labels, a
+            .mat file, or a mapping from each name to that person's photos.
         model: The file to write; None to write nothing.
         config: A preset's name, a TOML file, or the settings that `tune` returns.
         force: Replace a file that is not a model, or a model with people or enrolled photos
             that the new one would lack.
+        names_from: For a folder, "folders" or "tags". By default, the tags are learned only where
+            they show that the folders are not people.
         workers: Where the work runs; by default on every core.
         **overrides: Settings, such as degree=3.
 
@@ -68,7 +72,12 @@ def train(
         ['alice', 'bob']
     """
     request = Request.of(config, overrides)
-    dataset = open_dataset(faces, request.exclude)
+    if names_from == "auto":
+        dataset = open_dataset(faces, request.exclude)
+    elif isinstance(faces, str | os.PathLike) and os.path.isdir(faces):
+        dataset = list_folder(os.fsdecode(faces), request.exclude, names_from)
+    else:
+        raise SettingError("'names_from' is about a folder.", "Give a folder, or leave it out.")
     (choice,) = choose([request], dataset)
     with nullcontext() if model is None else writing(model) as store:
         old = None if force or model is None else _replaced(model)
@@ -87,7 +96,9 @@ def train(
         trained = build_model(setup, entries)
         if store:
             store(trained)
-    notes = [*dataset.notes, *guesses, *training_notices(trained, photos, model), *changes]
+    # A photo in which several people are tagged is rightly filed under each.
+    untagged = [photo for photo in photos if not sources[photo.source].region]
+    notes = [*dataset.notes, *guesses, *training_notices(trained, untagged, model), *changes]
     if absent := sorted(set(dataset.people) - set(trained.people)):
         notes.append(f"Not enrolled, for lack of a usable photo: {some_of(absent)}.")
     return Training(trained, dataset.skipped + skipped, notes, sources)

@@ -4,18 +4,28 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from kfda_face.base.errors import DataError
+from kfda_face.base.errors import DataError, SettingError, suggest
 from kfda_face.base.text import count_of, person_name
 from kfda_face.media.dataset import Dataset
 from kfda_face.media.naming import name_in
 from kfda_face.media.sources import Source
+from kfda_face.media.tagged import TaggedFolder
 from kfda_face.media.walking import Skipped, is_excluded, is_hidden, walk
 
 LAYOUT = "Put each person's photos in a folder of their own, as in faces/alice/1.jpg."
+UNSORTED = "For photos that are not sorted yet, `kfda group` makes such folders."
+NAMES_FROM = ("auto", "folders", "tags")
 
 
-def list_folder(root: str, exclude: Sequence[str]) -> Dataset:
-    """List a folder of people's folders, or a flat folder of named files."""
+def list_folder(root: str, exclude: Sequence[str], names_from: str = "auto") -> Dataset:
+    """List a folder of people's folders, a flat folder of named files, or tagged photos.
+
+    names_from: "folders" (or file names), "tags", or "auto" for tags only where they show that
+    the folders are not people.
+    """
+    if names_from not in NAMES_FROM:
+        remedy = suggest(str(names_from), list(NAMES_FROM))
+        raise SettingError(f"'names_from' cannot be '{names_from}'.", remedy)
     dataset, excluded = Dataset(), 0
     images: list[tuple[str, list[str]]] = []
     for found in walk(root):
@@ -31,6 +41,10 @@ def list_folder(root: str, exclude: Sequence[str]) -> Dataset:
         reason = f" {dataset.skipped[0].reason}" if dataset.skipped else ""
         raise DataError(f"There are no images in {root}.{reason}", LAYOUT)
 
+    tags = TaggedFolder([] if names_from == "folders" else images)
+    by_tags = tags.dataset()
+    by_tags.skipped += dataset.skipped
+    by_tags.notes += dataset.notes
     if depth := _wrapper_depth([parts for _, parts in images]):
         inner = os.path.join(root, *images[0][1][:depth])
         dataset.notes.append(
@@ -38,10 +52,22 @@ def list_folder(root: str, exclude: Sequence[str]) -> Dataset:
             "If that is one person, put their photos directly in it, or use `kfda enroll`."
         )
         root, images = inner, [(path, parts[depth:]) for path, parts in images]
-    _label(dataset, images)
+    flat = _label(dataset, images)
+    labels = dict(zip((source.file for source in dataset.sources), dataset.people, strict=True))
+    if tags.faces and (names_from == "tags" or tags.overrule(labels, flat)):
+        return by_tags
+    broken = "".join(f" {file}: {reason}" for file, reason in tags.unreadable[:1])
+    if names_from == "tags":
+        raise DataError(f"Nobody has tagged a face in {root}.{broken}", f"{LAYOUT} {UNSORTED}")
     if not dataset.sources:
-        example = os.path.basename(images[0][0])
-        raise DataError(f"File names such as {example} in {root} name nobody.", LAYOUT)
+        problem = f"File names such as {os.path.basename(images[0][0])} in {root} name nobody."
+        raise DataError(problem + broken, f"{LAYOUT} {UNSORTED}")
+    if not set(by_tags.people) <= set(dataset.people):
+        dataset.notes.append(
+            f"The tags in {count_of(len(tags.faces), 'photo')} were not used, since the "
+            f"{'file names' if flat else 'folders'} seem to be people. "
+            "To learn the tags instead, train with --names-from tags."
+        )
     dataset.notes += _doubts(root, dataset, exclude)
     return dataset
 
@@ -57,7 +83,8 @@ def _wrapper_depth(paths: list[list[str]]) -> int:
     return 0
 
 
-def _label(dataset: Dataset, images: list[tuple[str, list[str]]]) -> None:
+def _label(dataset: Dataset, images: list[tuple[str, list[str]]]) -> bool:
+    """Name each image by its folder or else by its file name, and say whether it was the second."""
     nested = [parts[0] for _, parts in images if len(parts) > 1]
     flat = len(set(nested)) < 2 and 2 * len(nested) < len(images)
     for path, parts in images:
@@ -68,6 +95,7 @@ def _label(dataset: Dataset, images: list[tuple[str, list[str]]]) -> None:
         else:
             problem = "Its name names nobody." if flat else "It is in no person's folder."
             dataset.skipped.append(Skipped(path, f"{problem} {LAYOUT}"))
+    return flat
 
 
 def _doubts(root: str, dataset: Dataset, exclude: Sequence[str]) -> Iterator[str]:

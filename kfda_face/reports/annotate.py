@@ -1,28 +1,86 @@
 """Copies of photos with boxes and names drawn on them."""
 
+import io
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from itertools import count
 from pathlib import Path
 
+import xxhash
 from PIL import Image, ImageDraw, ImageFont
 
+from kfda_face.base.atomic import write_whole
+from kfda_face.base.hashing import digest_of_file
 from kfda_face.base.text import printable
 from kfda_face.faces.face import Box
 from kfda_face.gallery.identification import Match
 from kfda_face.media.sources import Source
+from kfda_face.media.videos import is_video
 
 KNOWN, UNKNOWN = "#12805c", "#b3541e"
+LEDGER = ".kfda-annotate"
 SMALLEST = 400
 """Smaller images are enlarged, so that a name can be read."""
 
 
-def annotate_copy(faces: Sequence[Match], folder: str | os.PathLike[str]) -> None:
-    """Write a copy of one photo, given its records, unless it could not be read."""
-    Path(folder).mkdir(parents=True, exist_ok=True)
-    if faces[0].status != "error":
-        _save(_drawn(faces[0].file, faces), Path(folder), Path(faces[0].file).name)
+class Annotator:
+    """Writes copies into a folder, in the structure that the photos have below those `given`.
+
+    A hidden ledger says which photo each copy is of. A photo's earlier copy is replaced, unless
+    somebody has changed it; no other file ever is.
+    """
+
+    def __init__(self, folder: str | os.PathLike[str], given: Sequence[str]) -> None:
+        self._folder, self._top = Path(os.path.realpath(folder)), _common_folder(given)
+        self._folder.mkdir(parents=True, exist_ok=True)
+        self._written: set[tuple[str, ...]] = set()  # Hashes of a photo's path and of its copy.
+        with suppress(FileNotFoundError):
+            lines = (self._folder / LEDGER).read_text("ascii", "replace").splitlines()
+            self._written = {tuple(line.split()) for line in lines}
+        self._copies = {entry[-1] for entry in self._written if entry}
+
+    def copy(self, faces: Sequence[Match]) -> None:
+        """Write a copy of one photo, given its records, unless it is a video or unreadable."""
+        file, photo = faces[0].file, Path(os.path.realpath(faces[0].file))
+        if faces[0].error or is_video(file):
+            return
+        if photo.is_relative_to(self._folder) and digest_of_file(photo) in self._copies:
+            return
+        image = _drawn(file, [face for face in faces if face.status in ("known", "unknown")])
+        image.info.clear()  # Pillow would carry over a JPEG's comment.
+        image.save(jpeg := io.BytesIO(), "JPEG", quality=90)
+        owner, digest = map(xxhash.xxh3_128_hexdigest, (os.fsencode(photo), jpeg.getvalue()))
+        target = self._place(Path(os.path.abspath(file)), owner)
+        if (owner, digest) not in self._written:  # First, so that a kill leaves no copy unlisted.
+            with (self._folder / LEDGER).open("a", encoding="ascii") as ledger:
+                ledger.write(f"{owner} {digest}\n")
+            self._written.add((owner, digest))
+            self._copies.add(digest)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(target, jpeg.getvalue())
+
+    def _place(self, photo: Path, owner: str) -> Path:
+        """Return the first name that is free, or that holds this photo's earlier copy."""
+        top = self._top if self._top and photo.is_relative_to(self._top) else photo.anchor
+        below = photo.parent.relative_to(top)
+        endings = (f"-{number}.jpg" if number > 1 else ".jpg" for number in count(1))
+        return next(
+            path
+            for path in (self._folder / below / (photo.stem + ending) for ending in endings)
+            if not os.path.lexists(path)
+            or (path.is_file() and (owner, digest_of_file(path)) in self._written)
+        )
+
+
+def _common_folder(paths: Sequence[str]) -> str | None:
+    """Return the deepest folder that holds all of these. On Windows, two drives have none."""
+    folders = [path if os.path.isdir(path) else os.path.dirname(path) for path in paths]
+    try:
+        return os.path.commonpath([os.path.abspath(folder) for folder in folders])
+    except ValueError:
+        return None
 
 
 def _drawn(file: str, faces: Sequence[Match]) -> Image.Image:
@@ -33,8 +91,6 @@ def _drawn(file: str, faces: Sequence[Match]) -> Image.Image:
         image = image.resize((factor * image.width, factor * image.height))
     scale, draw = image.width / picture.size[0], ImageDraw.Draw(image)
     for face in faces:
-        if face.status == "no_face":
-            continue
         left, top, width, height = (scale * side for side in face.box or Box(0, 0, *picture.size))
         colour, size = KNOWN if face.name else UNKNOWN, max(round(width / 9), 14)
         draw.rectangle((left, top, left + width, top + height), outline=colour, width=size // 7)
@@ -58,16 +114,3 @@ def _font_for(text: str) -> str:
         if "LastResort" not in path and all(ord(char) in letters for char in text):
             return path
     return default
-
-
-def _save(image: Image.Image, folder: Path, name: str) -> None:
-    """Write under the first name that is free, so that no file is ever replaced."""
-    stem = Path(name).stem
-    for number in count(1):
-        try:
-            file = (folder / f"{stem}{f'-{number}' if number > 1 else ''}.jpg").open("xb")
-        except FileExistsError:
-            continue
-        with file:
-            image.save(file, "JPEG", quality=90)
-        return

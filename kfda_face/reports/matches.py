@@ -1,49 +1,50 @@
 """The output of `identify` and `verify`, a record at a time."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from kfda_face.base.text import printable
 from kfda_face.gallery.identification import Match
+from kfda_face.media.videos import INTERVAL
 from kfda_face.reports.records import json_array, json_line
 from kfda_face.reports.tables import csv_text, table_line, width_of
 
 FORMATS = ("table", "csv", "json", "jsonl")
+LONGEST_GAP = 4 * INTERVAL
+"""Somebody who is seen again within this many seconds has stayed."""
 
 
 def format_matches(
-    matches: Iterable[Match], form: str, people: list[str], top: int
+    files: Iterable[Sequence[Match]], form: str, people: list[str], top: int
 ) -> Iterator[str]:
-    """Yield the text for each record as it comes."""
+    """Yield the text for each file's records as they come."""
+    matches = chain.from_iterable(files)
     if form == "json":
         return json_array(match.to_mapping() for match in matches)
     if form == "jsonl":
         return (json_line(match.to_mapping()) + "\n" for match in matches)
     if form == "csv":
         return _csv(matches, min(top, len(people)))
-    return _table(matches, people, top)
+    return _table(files, people, top)
 
 
 def _csv(matches: Iterable[Match], top: int) -> Iterator[str]:
     heading = ["file", "status", "name", "score", "left", "top", "width", "height", "error"]
     heading += [f"{column}_{rank + 1}" for rank in range(top) for column in ("candidate", "score")]
-    yield csv_text([[*heading, "picture_width", "picture_height", "reason"]])
+    yield csv_text([[*heading, "picture_width", "picture_height", "reason", "time"]])
     for match in matches:
         row = [match.file, match.status, match.name, match.score, *(match.box or [None] * 4)]
         row += [match.error, *chain(*((c.name, c.score) for c in match.candidates))]
-        yield csv_text(
-            [[*row, *[None] * (len(heading) - len(row)), match.width, match.height, match.reason]]
-        )
+        row += [None] * (len(heading) - len(row))
+        yield csv_text([[*row, match.width, match.height, match.reason, match.time]])
 
 
-def _table(matches: Iterable[Match], people: list[str], top: int) -> Iterator[str]:
+def _table(files: Iterable[Sequence[Match]], people: list[str], top: int) -> Iterator[str]:
     # Widths cannot wait for the last record, so the file, which has no bound, comes last.
     widths = [7, min(max(4, *(width_of(printable(name)) for name in people)), 30), 7, 0]
     yield table_line(["status", "name", "score", "file"], widths) + "\n"
-    for match in matches:
-        about = match.file
-        if match.box:
-            about += "  at {},{} {}x{}".format(*match.box)
+    for match, place in chain.from_iterable(map(_rows, files)):
+        about = match.file + place
         if match.reason not in (None, "below_threshold"):
             about += f"  ({match.reason})".replace("_", " ")
         if match.error:
@@ -53,6 +54,35 @@ def _table(matches: Iterable[Match], people: list[str], top: int) -> Iterator[st
         yield (
             table_line([match.status, match.name or "-", _short(match.score), about], widths) + "\n"
         )
+
+
+def _rows(matches: Sequence[Match]) -> Iterator[tuple[Match, str]]:
+    """Yield each face in a photo with its box, or each person in a video with their spans."""
+    seen: dict[str | None, list[Match]] = {}
+    for match in matches:
+        if match.time is not None:
+            seen.setdefault(match.name, []).append(match)
+    for theirs in seen.values():
+        best = max(theirs, key=lambda match: match.score or 0)
+        yield best, f"  at {', '.join(_spans([match.time or 0 for match in theirs]))}"
+    for match in matches:
+        if match.time is None:
+            yield match, "  at {},{} {}x{}".format(*match.box) if match.box else ""
+
+
+def _spans(times: list[float]) -> Iterator[str]:
+    """Turn times in order into "0:03-0:12" and "1:40"."""
+    start = times[0]
+    for time, following in zip(times, [*times[1:], None], strict=True):
+        if following is None or following - time > LONGEST_GAP:
+            yield "-".join(dict.fromkeys((_clock(start), _clock(time))))
+            start = following or 0
+
+
+def _clock(time: float) -> str:
+    minutes, seconds = divmod(int(time), 60)
+    hours = f"{minutes // 60}:{minutes % 60:02}"
+    return f"{hours if minutes >= 60 else minutes}:{seconds:02}"
 
 
 def _short(score: float | None) -> str:

@@ -1,0 +1,106 @@
+"""Say whether two photos show one person, with no gallery."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from kfda_face.base.arrays import likeness
+from kfda_face.base.errors import DataError
+from kfda_face.base.workers import Workers
+from kfda_face.faces.descriptors.table import make_ready
+from kfda_face.faces.face import Box, Doubt
+from kfda_face.faces.scanning import Scanner
+from kfda_face.gallery.identification import rounded
+from kfda_face.gallery.priors import pair_line
+from kfda_face.media.sources import OnePhoto, sources_of
+from kfda_face.settings.presets import AUTO, DEFAULT, FOR_PHOTOS, Config, Request
+from kfda_face.settings.schema import Settings
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The answer for two photos, from the two faces in them that are most alike."""
+
+    files: tuple[str, str]
+    status: Literal["same", "different", "no_face", "error"]
+    score: float | None = None  # Their likeness, at most 1.
+    threshold: float | None = None
+    boxes: tuple[Box | None, Box | None] = (None, None)
+    reason: Doubt | Literal["below_threshold"] | None = None  # Why the status is "different".
+    error: str | None = None  # Which file has no face or cannot be read.
+
+    def __bool__(self) -> bool:
+        return self.status == "same"
+
+    def to_mapping(self) -> dict[str, Any]:
+        """Return the record that `--format json` prints."""
+        return dict(vars(self))
+
+
+def compare(
+    first: OnePhoto,
+    second: OnePhoto,
+    *,
+    config: Config = DEFAULT,
+    false_accept: float | None = None,
+    min_face: int | None = None,
+    workers: Workers | None = None,
+) -> Comparison:
+    """Say whether somebody in one photo is also in another.
+
+    Args:
+        first: A file, PIL image, array, bytes or open file.
+        second: Another.
+        config: A preset or TOML file, which chooses the descriptor; by default `photos`.
+        false_accept: The share of pairs of strangers' photos that may be taken for one person.
+        min_face: The narrowest face to look for, in pixels.
+        workers: Where the work runs; by default on every core.
+
+    Returns:
+        A `Comparison`, which is true if its `.status` is "same".
+    """
+    overrides = {} if false_accept is None else {"false_accept": false_accept}
+    settings = unlabelled_settings(config, overrides)
+    sources = list(sources_of([first, second]))
+    if len(sources) != 2:
+        raise DataError("A folder of photos cannot be compared.", "Give two photos.")
+    scans = list(unlabelled_scanner(settings, min_face).scan(sources, workers or Workers()))
+    files = (scans[0].file, scans[1].file)
+    for scan in sorted(scans, key=lambda scan: not scan.error):
+        if not scan.faces:
+            error = f"{scan.file}: {scan.error or 'No face was found.'}"
+            return Comparison(files, "error" if scan.error else "no_face", error=error)
+
+    ones, others = ([f for f in scan.faces if not f.doubt] or scan.faces for scan in scans)
+    rows = [np.array([face.vector for face in faces]) for faces in (ones, others)]
+    alike = likeness(rows[0], rows[1], settings.describer.traits.mirror)
+    row, column = divmod(int(alike.argmax()), len(others))
+    # Each pair of faces is a try at the threshold, so they share the rate.
+    line = pair_line(settings.describer, settings.false_accept / alike.size)
+    doubt = ones[row].doubt or others[column].doubt
+    same = not doubt and alike.max() >= line
+    return Comparison(
+        files,
+        "same" if same else "different",
+        rounded(alike.max()),
+        rounded(line),
+        (ones[row].box, others[column].box),
+        None if same else doubt or "below_threshold",
+    )
+
+
+def unlabelled_settings(config: Config, overrides: dict[str, Any]) -> Settings:
+    """Resolve a config where there is no training set to decide: "auto" then means `photos`."""
+    request = Request.of(config, overrides)
+    return request.settings(FOR_PHOTOS if request.preset == AUTO else request.preset)
+
+
+def unlabelled_scanner(settings: Settings, min_face: int | None) -> Scanner:
+    """Return a scanner that needs no gallery, with its weights at hand."""
+    if settings.describer.traits.length is None:
+        raise DataError(
+            "This descriptor takes only crops of one size, with a model.", "Use another --config."
+        )
+    make_ready(settings.describer)
+    return Scanner(settings.describer, settings.find_faces, min_face=min_face)

@@ -1,0 +1,29 @@
+import shutil
+
+import pytest
+
+import kfda_face
+from tests.album.scenes import PEOPLE, photo
+
+
+@pytest.fixture(scope="session")
+def shots(orl, weights, tmp_path_factory):
+    """A folder for each of four people, with four photos. Do not change it."""
+    root = tmp_path_factory.mktemp("shots")
+    for name, person in PEOPLE.items():
+        for n in range(1, 5):
+            photo(orl, root / name / f"{n}.jpg", f"{person}/{n}")
+    return root
+
+
+@pytest.fixture(scope="session")
+def family_model(shots, tmp_path_factory):
+    path = tmp_path_factory.mktemp("family") / "model.kfda"
+    kfda_face.train(shots, path, config="photos")
+    return path
+
+
+@pytest.fixture
+def family(family_model, tmp_path):
+    """A model of `shots` in the current folder."""
+    return shutil.copy(family_model, tmp_path)
