@@ -12,7 +12,7 @@ from kfda_face.faces.descriptors import Strangers, Traits
 from kfda_face.faces.detectors.yunet import YuNet
 from kfda_face.faces.face import Detection, Pose
 from kfda_face.faces.network import Network
-from kfda_face.faces.views import relit, square
+from kfda_face.faces.views import square
 from kfda_face.faces.weights import HUB, Weights
 from kfda_face.media.pictures import DETAIL, Picture
 
@@ -60,7 +60,7 @@ class SFace:
                 detail *= 2
                 image = picture.decode("RGB", detail)
             cut = square(image, _cut_of(detection).scaled(image.width / picture.size[0]), SIDE)
-            vector = _NETWORK(relit(cut))[0][0]
+            vector = _NETWORK(cut)[0][0]
             rows.append(vector / np.linalg.norm(vector))
         return np.array(rows)
 

@@ -83,8 +83,8 @@ class _Search:
         levels = [_Level(np.asarray(image)) for image in reductions]
         self._search(levels, 0)
         if not self._convincing or self._fills(self._hits[0]):
-            coarse = [_Level(relit(image)) for image in reductions[1:] or reductions]
-            last = Image.fromarray(coarse[-1].pixels)
+            *_, last = brighter = [relit(image) for image in reductions[1:] or reductions]
+            coarse = [_Level(np.asarray(image)) for image in brighter]
             close_up = _Level(np.asarray(scaled(last, CLOSE_UP / max(last.size))), MARGIN, GUESSED)
             for turns in (0, 1, 3, 2):
                 if not self._convincing:
@@ -184,7 +184,7 @@ def _looks(image: Image.Image, pose: Pose) -> list[Hit]:
 def _look(image: Image.Image, pose: Pose, corrections: int = 2) -> list[Hit]:
     """Return the face at this pose, if there is one, correcting the view while it is tilted."""
     view = pose.moved(0, 0, math.log(LOOK_SPAN))
-    for hit in hits_in(relit(square(image, view, LOOK_SIDE)), PROPOSED):
+    for hit in hits_in(square(image, view, LOOK_SIDE), PROPOSED):
         found = Hit(hit.confidence, from_square(hit.points, view, LOOK_SIDE))
         if found.pose.is_near(pose):
             if not corrections or abs(tilt := hit.pose.angle) < STRAIGHT:
@@ -199,7 +199,9 @@ def _detection(hit: Hit, frame: tuple[int, int]) -> Detection:
     across, down = hit.points[1] - hit.points[0], hit.points[3] - hit.points[0]
     pose, reach = hit.pose, np.hypot(across, down) / 2
     box = Box.within(frame, *(pose[:2] - reach).tolist(), *(pose[:2] + reach).tolist())
-    doubt: Doubt | None = None if hit.confidence >= CLEAR else "unclear"
+    # A face that fills the frame loses confidence to the edges that cut it.
+    clear = hit.confidence >= (KEPT if pose.size > FILLS * max(frame) else CLEAR)
+    doubt: Doubt | None = None if clear else "unclear"
     return Detection(
         box, pose, hit.confidence, hit.points[4:], "too_small" if pose.size < TOO_SMALL else doubt
     )
