@@ -7,16 +7,26 @@ from typing import Any
 
 import click
 
-from kfda_face.base.text import count_of, some_of
+from kfda_face.base.errors import SettingError
+from kfda_face.base.text import count_of, printable, some_of
 from kfda_face.base.workers import Workers
 from kfda_face.cli.console import emit, notify
-from kfda_face.cli.options import format_option, seed_option, setting_options, worker_options
+from kfda_face.cli.options import (
+    format_option,
+    layout_options,
+    seed_option,
+    setting_options,
+    worker_options,
+)
+from kfda_face.evaluation.protocols import DEFAULT_PROTOCOL
 from kfda_face.evaluation.results import Result
 from kfda_face.evaluation.runs import evaluate
 from kfda_face.reports.folder import ReportFolder
 from kfda_face.reports.records import json_array
-from kfda_face.reports.result_rows import plain_rows, readable_rows
+from kfda_face.reports.result_rows import comparison_table, plain_rows, readable_table
+from kfda_face.reports.sweeps import sweeps_of
 from kfda_face.reports.tables import csv_text, table
+from kfda_face.settings.presets import DEFAULT
 
 
 @click.command("evaluate")
@@ -25,38 +35,73 @@ from kfda_face.reports.tables import csv_text, table
     "--config",
     metavar="PRESET_OR_TOML",
     multiple=True,
-    help="A preset or TOML file. Repeat it to compare. [default: gabor]",
+    help=f"A preset or TOML file. Repeat it to compare. [default: {DEFAULT}]",
 )
 @click.option(
     "--protocol",
     metavar="NAME",
-    help="random:K, first:K, kfold:K, loo, open-set:K, lighting or splits:DIR, where K is the "
-    "training photos a person, or the folds. [default: random:half]",
+    multiple=True,
+    help="random:K, first:K, kfold:K, loo, open-set:K, lighting, splits:DIR or pairs:FILE, where K "
+    "is the training photos a person, or the folds. Repeat it, or write K as 2,4 or 2..8. "
+    f"[default: {DEFAULT_PROTOCOL}]",
+)
+@click.option(
+    "--vary",
+    metavar="SETTING=A,B",
+    multiple=True,
+    help="Run each of these values, as in degree=1..4. Repeat it for every combination.",
+)
+@click.option(
+    "--degrade",
+    metavar="KIND[=A,B]",
+    multiple=True,
+    help="Also score probes under noise=10,20 (grey levels), occlusion=0.2 (share of the face), "
+    "blur=2 (pixels) or resolution=16 (the face's width); repeatable.",
 )
 @click.option(
     "--repeats", metavar="N", type=int, help="Of random, open-set and kfold. [default: 10, 10, 1]"
 )
 @seed_option
-@click.option("--test", metavar="FOLDER", help="Train on all of FACES and score this folder.")
+@click.option(
+    "--test",
+    metavar="FACES",
+    multiple=True,
+    help="Train on all of FACES... and score these; repeatable.",
+)
 @click.option("--model", metavar="FILE", help="Score this trained model on FACES.")
+@layout_options
 @click.option("--report", metavar="DIR", help="Write index.html, plots, tables, scores and splits.")
+@click.option(
+    "--details/--no-details",
+    default=None,
+    help="Report each row's curves, mistakes and scores. [default: unless a sweep has over 12]",
+)
 @format_option("table", "csv", "json")
 @setting_options
 @worker_options
 def command(
-    report: str | None, form: str, overrides: dict[str, Any], workers: Workers, **plan: Any
+    report: str | None,
+    details: bool | None,
+    form: str,
+    overrides: dict[str, Any],
+    workers: Workers,
+    **plan: Any,
 ) -> None:
     """Measure accuracy, and compare configs on the same splits.
 
-    Each of FACES is a folder of people, a list of path;label lines, or a .mat file.
+    Each of FACES is a folder of people, a list of path;label lines, or a .mat, .npz or CSV file of
+    pictures or feature vectors.
 
     \b
     Example:
       kfda evaluate faces
-      kfda evaluate faces --config gabor --config thesis --protocol random:2 --report report
+      kfda evaluate faces --config gabor --config thesis --protocol random:1..3 --report report
+      kfda evaluate faces --config thesis --vary degree=1..4 --degrade noise=10,20
     """
     if report:
         ReportFolder(report, "evaluate").check()
+    elif details:
+        raise SettingError("--details are for a report.", "Add --report DIR.")
     results = evaluate(workers=workers, **plan, **overrides)
     skipped = [item for result in results for item in result.samples.dataset.skipped]
     notify((note for result in results for note in _notes(result)), skipped)
@@ -64,17 +109,22 @@ def command(
     if form == "json":
         emit(json_array(records), form)
     else:
-        text = (
-            csv_text(plain_rows(records)) if form == "csv" else table(readable_rows(records)) + "\n"
-        )
-        emit([text], form)
+        emit([csv_text(plain_rows(records))] if form == "csv" else _tables(results, records), form)
     if report:
         from kfda_face.reports.evaluation_report import write_report
 
-        page = write_report(
-            report, results, command=shlex.join(["kfda", *sys.argv[1:]]), workers=workers
-        )
+        line = shlex.join(["kfda", *sys.argv[1:]])
+        page = write_report(report, results, details=details, command=line, workers=workers)
         notify([f"Wrote {page}"])
+
+
+def _tables(results: list[Result], records: list[dict[str, Any]]) -> Iterator[str]:
+    """Yield the sweeps last, where they stay on the screen."""
+    yield table(readable_table(records, wide=False).rows) + "\n"
+    if comparisons := comparison_table(records):
+        yield f"\n{table(comparisons.rows)}\n"
+    for sweep in sweeps_of(results):
+        yield f"\n{printable(sweep.title)}\n{table(sweep.rows())}\n"
 
 
 def _notes(result: Result) -> Iterator[str]:
@@ -82,12 +132,17 @@ def _notes(result: Result) -> Iterator[str]:
     yield from samples.dataset.notes
     for file, reason in result.described.failures:
         yield f"Skipped {file}, which counts as an error wherever it is a probe: {reason}"
+    if (
+        result.degradation
+        and (lost := len(result.probes.failures) - len(result.described.failures)) > 0
+    ):
+        yield f"Under {result.degradation}, {count_of(lost, 'more image')} gave no face."
     if len(samples.people) == 1:
         yield f"{samples.name} has one person, so rank-1 accuracy says nothing."
     if (model := result.model) and (absent := set(samples.people) - set(model.people)):
         yield f"Not in the model, so counted as strangers: {some_of(sorted(absent))}."
     if groups := samples.duplicates():
-        given = result.protocol.startswith("splits:")
+        given = result.protocol.startswith(("splits:", "pairs:"))
         effect = (
             "The given splits are followed anyway" if given else "No split has one on both sides"
         )

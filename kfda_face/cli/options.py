@@ -63,6 +63,19 @@ def format_option(*formats: str) -> Callable[[Command], Command]:
     return click.option("--format", "form", type=choice, default=formats[0], show_default=True)
 
 
+def layout_options(command: Command) -> Command:
+    """Add --variables and --shape, which settle what a file of arrays leaves in doubt."""
+    variables = click.option(
+        "--variables",
+        metavar="DATA,LABELS",
+        help="Which to take from a .mat or .npz file, or a CSV file's column of labels, if asked.",
+    )
+    shape = click.option(
+        "--shape", metavar="WIDTHxHEIGHT", help="Of the pictures in a file's rows, if asked."
+    )
+    return variables(shape(command))
+
+
 def setting_options(command: Command) -> Command:
     """Add a flag for each setting. Those given arrive as the argument `overrides`."""
 

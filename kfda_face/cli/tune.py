@@ -12,6 +12,7 @@ from kfda_face.cli.console import emit, notify, say
 from kfda_face.cli.options import (
     config_option,
     format_option,
+    layout_options,
     seed_option,
     setting_options,
     worker_options,
@@ -32,6 +33,7 @@ from kfda_face.reports.tables import percent
     "--folds", metavar="K", type=click.IntRange(2, 100), default=5, help="Outer folds. [default: 5]"
 )
 @seed_option
+@layout_options
 @format_option("table", "json")
 @setting_options
 @worker_options

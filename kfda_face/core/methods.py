@@ -32,6 +32,16 @@ class Method:
         """Whether a Cholesky factorisation can stand in for kernel PCA."""
         return self.kind == "lda" and self.components is None and self.landmarks is None
 
+    @property
+    def decomposer(self) -> "Method":
+        """The plainest method with the same `decompose`."""
+        return Method("kfd" if self.kind == "kfd" else "lda", landmarks=self.landmarks)
+
+    @property
+    def hides_rounding(self) -> bool:
+        """Whether float32 would resolve Fisher ratios under this ridge."""
+        return self.kind == "lda" and 1e-3 <= self.ridge <= 100
+
     def fit(
         self, table: KernelTable, rows: Indices, labels: Indices, copies: Floats | None = None
     ) -> Subspace:

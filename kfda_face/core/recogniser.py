@@ -50,8 +50,8 @@ class Chain:
         return narrow if ridge > 4 * noise and narrow.diagonal.max() < 1e9 else table
 
     def may_use_float32(self, count: int) -> bool:
-        """Say whether float32 is worth it, and would resolve Fisher ratios under this ridge."""
-        return count > LARGE and self.method.kind == "lda" and 1e-3 <= self.method.ridge <= 100
+        """Say whether float32 is worth it, and precise enough."""
+        return count > LARGE and self.method.hides_rounding
 
 
 @dataclass(frozen=True, eq=False)

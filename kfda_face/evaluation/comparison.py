@@ -1,11 +1,14 @@
 """Whether one config beats another on the same splits by more than chance."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
-from kfda_face.evaluation.protocols import Split
-from kfda_face.evaluation.scores import Scores
+import numpy as np
+
+from kfda_face.evaluation.scores import Trials
+
+LEVEL = 0.95
+TEST = "t over people"
 
 
 @dataclass(frozen=True)
@@ -14,27 +17,42 @@ class Comparison:
 
     against: str
     difference: float
+    low: float  # The 95% interval for the difference.
+    high: float
+    won: int  # Rounds in which it was ahead, level and behind.
+    tied: int
+    lost: int
     p_value: float
-    test: str
+    test: str = TEST
 
 
-def compare(scores: Scores, other: Scores, against: str, splits: Sequence[Split]) -> Comparison:
-    """Test two-sidedly: over rounds if there are several, else over probes.
+def compare(ours: Trials, theirs: Trials, against: str) -> Comparison:
+    """Test two-sidedly whether the lead would hold for other people like these.
 
-    Rounds share training photos, so their J differences d are not independent. Nadeau and Bengio
-    (2003) allow for that with t = mean(d) / sqrt((1/J + n_probes/n_train) var(d)).
+    Splits reuse the same photos, so they are not independent, but people are. With D the mean
+    lead, w_p a person's share of the probes, d_p their mean lead over all rounds, and s^2 the
+    variance of the lead over the J rounds:
+
+        var(D) = sum_p (w_p (d_p - D))^2 / (1 - w_p) + s^2 / J
+
+    D / sqrt(var(D)) is taken for Student's t with 1 / sum_p w_p^2 - 1 degrees of freedom.
     """
-    from scipy.special import bdtr, stdtr
+    from scipy.special import stdtr, stdtrit
 
-    differences = scores.accuracies() - other.accuracies()
-    mean = float(differences.mean())
-    if len(differences) == 1:
-        wins, losses = (
-            int((a.right & ~b.right).sum()) for a, b in ((scores, other), (other, scores))
-        )
-        p_value = min(2 * float(bdtr(min(wins, losses), wins + losses, 0.5)), 1.0)
-        return Comparison(against, mean, p_value, "exact McNemar")
-    overlap = (~scores.stranger).sum() / sum(len(split.train) for split in splits)
-    error = math.sqrt((1 / len(differences) + overlap) * differences.var(ddof=1))
-    t = abs(mean) / max(error, 1e-12)
-    return Comparison(against, mean, 2 * float(stdtr(len(differences) - 1, -t)), "corrected t")
+    enrolled, leads = ~ours.stranger, ours.accuracies() - theirs.accuracies()
+    rounds = np.unique(ours.round[enrolled], return_inverse=True)[1]
+    weights, mean = 1 / (len(leads) * np.bincount(rounds)[rounds]), float(leads.mean())
+    gains = (ours.right.astype(int) - theirs.right)[enrolled]
+    shares = np.bincount(ours.label[enrolled], weights)
+    tally = int((leads > 0).sum()), int((leads == 0).sum()), int((leads < 0).sum())
+    if np.count_nonzero(shares) < 2:
+        return Comparison(against, mean, -1.0, 1.0, *tally, 1.0)
+    residuals = np.bincount(ours.label[enrolled], weights * (gains - mean))
+    variance = float((residuals**2 / (1 - shares)).sum())
+    variance += float(leads.var(ddof=1)) / len(leads) if len(leads) > 1 else 0
+    # Even where every person agrees, one probe could have gone the other way.
+    error = max(math.sqrt(variance), float(weights.max()))
+    freedom = max(1 / float(shares @ shares) - 1, 1)
+    reach = float(stdtrit(freedom, (1 + LEVEL) / 2)) * error
+    p_value = 2 * float(stdtr(freedom, -abs(mean) / error))
+    return Comparison(against, mean, max(mean - reach, -1), min(mean + reach, 1), *tally, p_value)

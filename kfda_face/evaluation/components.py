@@ -8,8 +8,8 @@ import numpy as np
 from kfda_face.base.arrays import Floats, evenly_spaced
 from kfda_face.base.workers import Workers
 from kfda_face.evaluation.described import Described
-from kfda_face.evaluation.folds import count_right, run_folds
 from kfda_face.evaluation.protocols import Split
+from kfda_face.evaluation.ranking import count_right
 from kfda_face.settings.schema import Settings
 
 MOST_SPLITS = 5
@@ -31,6 +31,6 @@ def accuracy_by_components(
         settings = replace(settings, exact_limit=2, landmarks=largest)
     sizes = np.unique(np.geomspace(1, max(largest, 1), 14).round())
     candidates = [replace(settings, components=int(size)) for size in sizes]
-    right = run_folds(described.vectors, folds, candidates, count_right, workers, ranks_only=True)
+    right = count_right(described.vectors, folds, candidates, workers)
     probes = sum(int((~fold.stranger).sum()) for fold in folds)
-    return sizes, np.sum(list(right), axis=1) / max(probes, 1)
+    return sizes, right.sum(axis=1) / max(probes, 1)

@@ -1,24 +1,30 @@
 """The one loop that fits and scores: any settings on any folds, sharing all that they can."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from itertools import groupby
-from typing import TypeVar
+from functools import lru_cache, partial
+from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
-from kfda_face.base.arrays import Floats, Indices, Mask, Vectors, evenly_spaced
+from kfda_face.base.arrays import Floats, Indices, Mask, Vectors
 from kfda_face.base.workers import Workers
-from kfda_face.core.kernels import KernelTable
+from kfda_face.core.kernels import KernelTable, scaled_gamma
+from kfda_face.core.kpca import Components
+from kfda_face.core.methods import Method
 from kfda_face.core.recogniser import Chain, Recogniser, fit
+from kfda_face.core.subspace import Subspace
+from kfda_face.core.threshold import Threshold
+from kfda_face.evaluation.protocols import Split
 from kfda_face.gallery.model import fit_open_set
 from kfda_face.settings.schema import Settings
 
 Kept = TypeVar("Kept")
 
-MOST_POINTS = 1500
+MOST_SOLVES = 3
+"""More Cholesky factorisations than this cost more than one eigendecomposition."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +38,7 @@ class Fold:
     probe_labels: Indices
     scored: Mask  # Over all the split's probes.
     stranger: Mask  # Likewise.
+    split: Split
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +49,36 @@ class Outcome:
     scores: Floats  # (probe_rows, people)
     accepted: Mask
     seconds: float
-    points: tuple[Floats, Indices] | None = None  # Some faces on the first two axes, and labels.
+
+
+class Plan(NamedTuple):
+    """Settings, and what they come to for folds of one size."""
+
+    settings: Settings
+    chain: Chain
+
+
+class Fitted(NamedTuple):
+    """One plan fitted to one fold. It has a threshold if the fold has strangers."""
+
+    people: Indices  # The label behind each column of scores.
+    recogniser: Recogniser
+    threshold: Threshold | None
+    seconds: float
+
+    def outcome(self, rows: Indices, vectors: Vectors | None = None) -> Outcome:
+        """Score these rows of the kernel table, or of other `vectors`."""
+        started, recogniser = time.perf_counter(), self.recogniser
+        scores = recogniser.score_rows(rows) if vectors is None else recogniser.score(vectors[rows])
+        accepted = np.ones(len(scores), bool)
+        if self.threshold and len(rows):
+            probes = (recogniser.table.vectors if vectors is None else vectors)[rows]
+            accepted = self.threshold.judge(recogniser, probes, scores)
+        return Outcome(self.people, scores, accepted, self.seconds + time.perf_counter() - started)
+
+
+Task: TypeAlias = Callable[[KernelTable, Sequence[Plan], Fold], list[Kept]]
+"""The work on one fold for plans that share a kernel. It returns an item for each plan."""
 
 
 def run_folds(
@@ -51,31 +87,66 @@ def run_folds(
     candidates: Sequence[Settings],
     keep: Callable[[Fold, Outcome], Kept],
     workers: Workers,
-    *,
-    ranks_only: bool = False,
-) -> Iterator[list[Kept]]:
-    """Yield, for each of `candidates` in turn, what `keep` makes of each fold's outcome.
+) -> list[list[Kept]]:
+    """Return, for each of `candidates`, what `keep` makes of each fold's outcome."""
+    return map_folds(vectors, [folds], candidates, partial(_scored, keep), workers)[0]
 
-    Neighbours with one kernel share its table and, within a fold, its decomposition.
-    ranks_only: spare the work that cannot change who comes first.
+
+def map_folds(
+    vectors: Vectors,
+    groups: Sequence[Sequence[Fold]],
+    candidates: Sequence[Settings],
+    task: Task[Kept],
+    workers: Workers,
+) -> list[list[list[Kept]]]:
+    """Run a task on every fold, and return its items by group, then candidate, then fold.
+
+    Candidates with one kernel share its table over all the groups. What depends on a gallery's
+    size is settled for each group, so that a group gives the same results in any company.
     """
-    largest = max(folds, key=lambda fold: len(fold.rows))
-    size = len(largest.rows), len(set(largest.labels.tolist()))
-    plans = [(settings, settings.chain(*size)) for settings in candidates]
-    for _, group in groupby(plans, lambda plan: plan[1].kernel):
-        shared = list(group)
-        settings, chain = shared[0]
-        cached = len(folds) * len(shared) > 1 and len(vectors) <= settings.exact_limit
-        table = chain.table(vectors, cached=cached)
-        if any(not other.may_use_float32(len(vectors)) for _, other in shared):
-            table = replace(table, dtype=np.float64)
-        task = partial(_run_fold, table.filled(), shared, keep, ranks_only)
-        yield from map(list, zip(*workers.map(task, list(enumerate(folds)), "split"), strict=True))
+    plans = [[Plan(each, each.chain(*_size(folds))) for each in candidates] for folds in groups]
+    sharing = defaultdict(list)
+    for index, (settings, chain) in enumerate(plans[0]):
+        sharing[chain.kernel, settings.fits_gamma].append(index)
+    found: list[list[list[Kept]]] = [[[] for _ in candidates] for _ in groups]
+    places = [(number, fold) for number, folds in enumerate(groups) for fold in folds]
+    for indices in sharing.values():
+        shared = [[own[index] for index in indices] for own in plans]
+        table = _table(vectors, [plan for own in shared for plan in own], len(places))
+        jobs = [(shared[number], fold) for number, fold in places]
+        done = workers.map(partial(_run, task, table), jobs, "split")
+        for (number, _), items in zip(places, done, strict=True):
+            for index, item in zip(indices, items, strict=True):
+                found[number][index].append(item)
+    return found
 
 
-def count_right(fold: Fold, outcome: Outcome) -> int:
-    """Count the probes whose person comes first."""
-    return int((outcome.people[outcome.scores.argmax(axis=1)] == fold.probe_labels).sum())
+def fit_plans(table: KernelTable, plans: Sequence[Plan], fold: Fold) -> Iterator[Fitted]:
+    """Fit each plan in turn, with one decomposition for all, and one subspace for neighbours."""
+    people, labels = np.unique(fold.labels, return_inverse=True)
+    methods = {replace(plan.chain.method, axes=None) for plan in plans}
+
+    @lru_cache
+    def components(kind: Method) -> Components:
+        return kind.decompose(table, fold.rows, labels)
+
+    @lru_cache(maxsize=1)
+    def subspace(method: Method) -> Subspace:
+        alike = [other for other in methods if other.decomposer == method.decomposer]
+        if len(alike) <= MOST_SOLVES and all(other.one_solve for other in alike):
+            return method.fit(table, fold.rows, labels)
+        return method.finish(components(method.decomposer))
+
+    for settings, chain in plans:
+        started, threshold = time.perf_counter(), None
+        if fold.stranger.any():
+            recogniser, threshold, _ = fit_open_set(
+                settings, chain, table, fold.rows, labels, fold.images
+            )
+        else:
+            cut = subspace(replace(chain.method, axes=None)).leading(chain.method.axes)
+            recogniser = fit(chain, table, fold.rows, labels, cut)
+        yield Fitted(people, recogniser, threshold, time.perf_counter() - started)
 
 
 def whole_outcome(_: Fold, outcome: Outcome) -> Outcome:
@@ -83,50 +154,34 @@ def whole_outcome(_: Fold, outcome: Outcome) -> Outcome:
     return outcome
 
 
-def first_axes(recogniser: Recogniser, vectors: Vectors, labels: Indices) -> tuple[Floats, Indices]:
-    """Return some of these faces on the first two axes, (p, up to 2), and their labels."""
-    shown = evenly_spaced(len(vectors), MOST_POINTS)
-    return recogniser.embed(vectors[shown])[:, :2], labels[shown]
+def _size(folds: Sequence[Fold]) -> tuple[int, int]:
+    largest = max(folds, key=lambda fold: len(fold.rows))
+    return len(largest.rows), len(set(largest.labels.tolist()))
 
 
-def _run_fold(
-    table: KernelTable,
-    plans: Sequence[tuple[Settings, Chain]],
-    keep: Callable[[Fold, Outcome], Kept],
-    ranks_only: bool,
-    numbered_fold: tuple[int, Fold],
+def _table(vectors: Vectors, plans: Sequence[Plan], folds: int) -> KernelTable:
+    """Return a table that is precise enough for all these plans, filled if it is used again."""
+    settings, chain = min(plans, key=lambda plan: plan.chain.method.ridge)
+    if settings.fits_gamma:
+        return KernelTable(chain.kernel, vectors, cached=False)
+    cached = folds * len(plans) > 1 and len(vectors) <= settings.exact_limit
+    table = chain.table(vectors, cached=cached)
+    if not all(plan.chain.may_use_float32(len(vectors)) for plan in plans):
+        table = replace(table, dtype=np.float64)
+    return table.filled()
+
+
+def _run(task: Task[Kept], table: KernelTable, job: tuple[list[Plan], Fold]) -> list[Kept]:
+    plans, fold = job
+    if (settings := plans[0].settings).fits_gamma:
+        gamma = scaled_gamma(table.kernel.kind, table.widened(fold.rows))
+        cached = len(plans) > 1 and len(table.vectors) <= settings.exact_limit
+        table = replace(table, kernel=replace(table.kernel, gamma=gamma), cached=cached)
+        plans = [Plan(own, replace(chain, kernel=table.kernel)) for own, chain in plans]
+    return task(table, plans, fold)
+
+
+def _scored(
+    keep: Callable[[Fold, Outcome], Kept], table: KernelTable, plans: Sequence[Plan], fold: Fold
 ) -> list[Kept]:
-    number, fold = numbered_fold
-    people, labels = np.unique(fold.labels, return_inverse=True)
-    decompositions, kept = {}, []
-    for settings, chain in plans:
-        started, method, threshold = time.perf_counter(), chain.method, None
-        if ranks_only:  # The outside part is the same for every person.
-            chain = replace(chain, method=replace(method, outside=False))
-        if fold.stranger.any() and not ranks_only:
-            recogniser, threshold, _ = fit_open_set(
-                settings, chain, table, fold.rows, labels, fold.images
-            )
-        elif method.one_solve and not ranks_only:
-            recogniser = fit(chain, table, fold.rows, labels)
-        else:
-            if (key := (method.kind == "kfd", method.landmarks)) not in decompositions:
-                decompositions[key] = method.decompose(table, fold.rows, labels)
-            recogniser = fit(
-                chain, table, fold.rows, labels, chain.method.finish(decompositions[key])
-            )
-        scores = recogniser.score_rows(fold.probe_rows)
-        accepted = np.ones(len(scores), bool)
-        if threshold:
-            accepted = threshold.judge(recogniser, table.vectors[fold.probe_rows], scores)
-        seconds = time.perf_counter() - started
-        points = None if number or ranks_only else _points(recogniser, fold)
-        kept.append(keep(fold, Outcome(people, scores, accepted, seconds, points)))
-    return kept
-
-
-def _points(recogniser: Recogniser, fold: Fold) -> tuple[Floats, Indices]:
-    rows, labels = fold.probe_rows, fold.probe_labels
-    if len(rows) < 10:
-        rows, labels = np.append(fold.rows, rows), np.append(fold.labels, labels)
-    return first_axes(recogniser, recogniser.table.vectors[rows], labels)
+    return [keep(fold, fitted.outcome(fold.probe_rows)) for fitted in fit_plans(table, plans, fold)]

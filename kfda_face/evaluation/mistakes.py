@@ -7,6 +7,7 @@ from PIL import Image
 
 from kfda_face.base.arrays import likeness
 from kfda_face.evaluation.results import Result
+from kfda_face.evaluation.scores import Scores
 from kfda_face.faces.thumbnails import thumbnail
 
 MOST_MISTAKES = 12
@@ -24,9 +25,9 @@ class Mistake:
     match: Image.Image | None
 
 
-def mistakes_of(result: Result) -> list[Mistake]:
-    """Return the most frequent mistakes."""
-    scores, described, samples = result.scores, result.described, result.samples
+def mistakes_of(result: Result, scores: Scores) -> list[Mistake]:
+    """Return the most frequent mistakes. Feature vectors have no pictures."""
+    described, samples = result.probes, result.samples
     wrong = np.where(scores.stranger, scores.accepted, ~scores.right) & (scores.predicted >= 0)
     rows = np.flatnonzero(wrong)
     pairs = np.column_stack([scores.sample[rows], scores.predicted[rows]])
@@ -42,16 +43,16 @@ def mistakes_of(result: Result) -> list[Mistake]:
                 samples.people[scores.predicted[row]],
                 int(times[index]),
                 described.thumbnail(described.probe_rows[sample]),
-                _nearest_photo(result, row),
+                _nearest_photo(result, scores, row),
             )
         )
     return mistakes
 
 
-def _nearest_photo(result: Result, row: int) -> Image.Image | None:
+def _nearest_photo(result: Result, scores: Scores, row: int) -> Image.Image | None:
     """Picture the training photo, of the person predicted, that is most like the probe."""
-    scores, described = result.scores, result.described
-    probe = described.vectors[[described.probe_rows[scores.sample[row]]]]
+    described = result.described
+    probe = result.probes.vectors[[result.probes.probe_rows[scores.sample[row]]]]
     label, mirror = scores.predicted[row], result.settings.describer.traits.mirror
     if result.model:
         name = result.samples.people[label]

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,11 +10,13 @@ import numpy as np
 from kfda_face.base.arrays import Indices, Mask, turns
 from kfda_face.base.errors import DataError, SettingError, suggest
 from kfda_face.evaluation.samples import Samples
+from kfda_face.settings.kinds import listed
 
 DEFAULT_PROTOCOL = "random:half"
 MOST_REPEATS = 10_000
 LIGHT_ANGLES = (12.5, 25.5, 52, 77.5)
 _COUNT = r"[1-9]\d{0,8}"
+_COUNTED = ("random", "first", "kfold", "open-set")
 _FORMS = {
     "random": (rf"{_COUNT}|half", "random:5 or random:half"),
     "first": (rf"{_COUNT}|half", "first:5"),
@@ -23,6 +25,7 @@ _FORMS = {
     "open-set": (rf"(?:{_COUNT}|half)(?::{_COUNT})?", "open-set:5, or open-set:5:20 for 20 people"),
     "lighting": ("", "lighting"),
     "splits": (".+", "splits:DIR"),
+    "pairs": (".+", "pairs:FILE"),
 }
 
 
@@ -52,6 +55,19 @@ class Protocol:
         if not re.fullmatch(pattern, argument):
             raise SettingError(f"The protocol cannot be '{text}'.", f"Write it as {example}.")
         return cls(kind, argument)
+
+    @classmethod
+    def parse_all(cls, texts: Iterable[str]) -> list["Protocol"]:
+        """Read several names, in which a count may be a list or a range: "random:2..8"."""
+        names = []
+        for text in texts:
+            kind, _, argument = text.partition(":")
+            if kind in _COUNTED and argument:
+                counts, colon, people = argument.partition(":")
+                names += [f"{kind}:{count}{colon}{people}" for count in listed(counts)]
+            else:
+                names.append(text)
+        return list(dict.fromkeys(map(cls.parse, names)))
 
     def __str__(self) -> str:
         return f"{self.kind}:{self.argument}" if self.argument else self.kind

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from kfda_face.base.arrays import Floats, Indices
-from kfda_face.base.workers import Workers
+from kfda_face.evaluation.claims import FALSE_ACCEPTS
 from kfda_face.evaluation.comparison import Comparison
-from kfda_face.evaluation.components import accuracy_by_components
+from kfda_face.evaluation.degradations import Degradation
 from kfda_face.evaluation.described import Described
 from kfda_face.evaluation.protocols import Split, light_subsets
 from kfda_face.evaluation.samples import Samples
-from kfda_face.evaluation.scores import Scores, share
+from kfda_face.evaluation.scores import PairScores, Scores, Trials, share
+from kfda_face.evaluation.variants import Variant
 from kfda_face.gallery.model import Model
 from kfda_face.media.sources import Source
 from kfda_face.settings.schema import Settings
@@ -24,31 +24,41 @@ class Result:
     """Scores, and what they came from."""
 
     dataset: str
-    config: str
+    variant: Variant
     protocol: str
     seed: int
-    settings: Settings
     described: Described
+    probes: Described  # The same, unless the probes were degraded.
     splits: Sequence[Split]  # Empty where a trained `model` was scored.
-    scores: Scores
-    points: tuple[Floats, Indices] | None  # Some faces on the first two axes, and their labels.
+    scores: Trials
     seconds: dict[str, float]
     comparison: Comparison | None = None
     model: Model | None = None
     model_sources: Mapping[str, Source] = field(default_factory=dict)  # Its photos, if at hand.
 
     @property
+    def config(self) -> str:
+        """The config's name, with the flags and varied settings that act on it."""
+        return self.variant.name
+
+    @property
+    def settings(self) -> Settings:
+        """The settings that were run."""
+        return self.variant.settings
+
+    @property
+    def degradation(self) -> Degradation | None:
+        """What was done to the probes."""
+        return self.probes.degradation
+
+    @property
     def samples(self) -> Samples:
         """The images that were split or scored."""
         return self.described.samples
 
-    def by_components(self, workers: Workers) -> tuple[Floats, Floats]:
-        """Return numbers of principal components, and the accuracy with each."""
-        return accuracy_by_components(self.described, self.splits, self.settings, workers)
-
     @property
     def accuracy(self) -> float | None:
-        """Mean rank-1 accuracy over the rounds. None if every probe is a stranger."""
+        """Mean accuracy over the rounds, at rank 1 or on pairs. None with only strangers."""
         rounds = self.scores.accuracies()
         return float(rounds.mean()) if len(rounds) else None
 
@@ -61,42 +71,58 @@ class Result:
     def to_mapping(self) -> dict[str, Any]:
         """Return the record that `--format json` prints. It holds no timings, so runs compare."""
         scores, samples = self.scores, self.samples
-        thresholded = self.model is not None or scores.stranger.any()
         files = [source.file for source in samples.dataset.sources]
         return {
             "dataset": self.dataset,
             "config": self.config,
+            "base_config": self.variant.base,
+            "changes": dict(self.variant.changes),
             "protocol": self.protocol,
+            "degradation": self.degradation and asdict(self.degradation),
             "accuracy": self.accuracy,
             "accuracy_std": self.accuracy_std,
-            "equal_error_rate": scores.equal_error_rate(),
-            "found": share((scores.right & scores.accepted)[~scores.stranger])
-            if thresholded
-            else None,
-            "strangers_named": share(scores.accepted[scores.stranger]),
+            "equal_error_rate": scores.claims.equal_error_rate(),
+            "true_accepts": {
+                f"{rate:g}": scores.claims.true_accepts(rate) for rate in FALSE_ACCEPTS
+            },
+            **dict.fromkeys(["rank_5", "found", "strangers_named", "subsets", "pairs"]),
+            **(self._ranked(scores) if isinstance(scores, Scores) else self._paired(scores)),
             "people": len(samples.people),
             "photos": len(samples.labels) + (len(self.model.photos) if self.model else 0),
-            "framing": self.described.setup.framing.kind,
+            "framing": self.described.kind,
             "splits": len(self.splits) or 1,
             "probes": len(scores.label),
-            "failed_probes": int((scores.predicted < 0).sum()),
+            "failed_probes": int(scores.failed.sum()),
             "seed": self.seed,
             "data_hash": samples.fingerprint,
             "accuracies": scores.accuracies().tolist(),
-            "subsets": self._subsets() if self.protocol == "lighting" else None,
             "comparison": self.comparison and asdict(self.comparison),
-            "failures": [failure._asdict() for failure in self.described.failures],
+            "failures": [failure._asdict() for failure in self.probes.failures],
             "skipped": [skipped._asdict() for skipped in samples.dataset.skipped],
             "duplicates": [[files[index] for index in group] for group in samples.duplicates()],
         }
 
-    def _subsets(self) -> list[dict[str, Any]]:
-        subsets = light_subsets(self.samples)[self.scores.sample]
+    def _ranked(self, scores: Scores) -> dict[str, Any]:
+        thresholded = self.model is not None or scores.stranger.any()
+        found = (scores.right & scores.accepted)[~scores.stranger]
+        return {
+            "rank_5": float(scores.cmc()[:5][-1]) if len(found) else None,
+            "found": share(found) if thresholded else None,
+            "strangers_named": share(scores.accepted[scores.stranger]),
+            "subsets": self._subsets(scores) if self.protocol == "lighting" else None,
+        }
+
+    def _paired(self, scores: PairScores) -> dict[str, Any]:
+        fitted = [len(split.train) for split in self.splits]
+        return {"pairs": {"thresholds": scores.thresholds.tolist(), "fitted_photos": fitted}}
+
+    def _subsets(self, scores: Scores) -> list[dict[str, Any]]:
+        subsets = light_subsets(self.samples)[scores.sample]
         return [
             {
                 "subset": int(subset),
                 "probes": int(count),
-                "accuracy": share(self.scores.right[subsets == subset]),
+                "accuracy": share(scores.right[subsets == subset]),
             }
             for subset, count in zip(*np.unique(subsets, return_counts=True), strict=True)
         ]

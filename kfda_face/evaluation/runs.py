@@ -1,27 +1,25 @@
 """Run configs on data sets, all on the same splits."""
 
 import os
-import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from kfda_face.base.errors import SettingError
 from kfda_face.base.workers import Workers
 from kfda_face.evaluation.comparison import compare
-from kfda_face.evaluation.described import Described
-from kfda_face.evaluation.folds import run_folds, whole_outcome
-from kfda_face.evaluation.model_runs import score_model
-from kfda_face.evaluation.protocols import DEFAULT_PROTOCOL, Protocol, Split
+from kfda_face.evaluation.degradations import parse_degradations
+from kfda_face.evaluation.experiment import Experiment
+from kfda_face.evaluation.pair_files import read_pairs
+from kfda_face.evaluation.protocols import DEFAULT_PROTOCOL, Protocol
 from kfda_face.evaluation.results import Result
-from kfda_face.evaluation.scores import Scores
-from kfda_face.evaluation.split_files import read_splits
-from kfda_face.gallery.choosing import Choice, choose
+from kfda_face.evaluation.variants import Variant, Vary, open_for, requests_for, variants_of
 from kfda_face.gallery.model import Model
 from kfda_face.gallery.model_file import as_model
-from kfda_face.gallery.training import train
 from kfda_face.media.dataset import Dataset
-from kfda_face.media.labelled import Labelled, name_of, open_dataset
+from kfda_face.media.labelled import Labelled, name_of, photos_only
 from kfda_face.media.sources import PathLike
 from kfda_face.settings.presets import DEFAULT, Config, Request
 
@@ -30,53 +28,80 @@ def evaluate(
     faces: Labelled | Iterable[Labelled],
     config: Config | Iterable[Config] | None = None,
     *,
-    protocol: str | None = None,
+    protocol: str | Iterable[str] | None = None,
+    vary: Vary | None = None,
+    degrade: str | Iterable[str] | None = None,
     repeats: int | None = None,
     seed: int = 0,
-    test: Labelled | None = None,
+    test: Labelled | Iterable[Labelled] | None = None,
     model: Model | PathLike | None = None,
+    variables: str | Sequence[str] | None = None,
+    shape: str | tuple[int, int] | None = None,
     workers: Workers | None = None,
     **overrides: Any,
 ) -> list[Result]:
     """Measure accuracy, and compare each config with the first on the same splits.
 
     Args:
-        faces: One or several data sets, each as `train` takes it.
+        faces: One or several data sets, each as `train` takes it, or a file of feature vectors.
         config: One or several presets, TOML files, or settings that `tune` returned.
-        protocol: How to split, such as "random:5"; docs/evaluation.md lists the ways.
+        protocol: One or several ways to split, such as "random:5" or "random:2..8";
+            docs/evaluation.md lists them.
+        vary: Settings to sweep in every combination, such as {"degree": [1, 2, 3]}.
+        degrade: Also score spoilt probes, as in "noise=10,20".
         repeats: How many times to split at random.
-        seed: The seed of the splits.
-        test: Train on all of `faces`, and score these photos.
+        seed: The seed of the splits and degradations.
+        test: Train on all of `faces`, and score each of these data sets.
         model: Score this trained model on `faces`.
+        variables: The data and the labels in a file of arrays, where it leaves doubt.
+        shape: The width and height of pictures stored as rows, likewise.
         workers: Where the work runs; by default on every core.
         **overrides: Settings for every config, such as degree=3.
 
     Returns:
-        A result for each data set and config, with `.accuracy` and `.to_mapping()`.
+        A result for each data set, protocol, degradation and config, in that order, with
+        `.accuracy` and `.to_mapping()`.
+
+    Example:
+        >>> results = evaluate("faces", "thesis", vary={"degree": [1, 2]})
+        >>> [result.config for result in results]
+        ['thesis degree=1', 'thesis degree=2']
     """
-    workers, datasets = workers or Workers(), _several(faces)
-    if (test or model) and (protocol or repeats):
+    workers, datasets, tests = workers or Workers(), _several(faces), _several(test or ())
+    if (tests or model) and (protocol or repeats):
         raise SettingError("--test and --model split nothing.", "Drop --protocol and --repeats.")
-    if model and (config or overrides or (test and datasets)):
+    if model and (config or overrides or vary or (tests and datasets)):
         remedy = "Give only the probes, or drop --model."
         raise SettingError("A model has its own settings and training photos.", remedy)
-    datasets = [test] if model and test else datasets
-    if not datasets:
+    if not (datasets := tests if model and tests else datasets):
         raise SettingError("There is no data set to evaluate.", "Give a folder of faces.")
-    if model:
-        loaded, name = as_model(model), "model" if isinstance(model, Model) else os.fspath(model)
-        return [score_model(loaded, name, probes, workers) for probes in datasets]
+    if seed < 0:
+        raise SettingError(f"'seed' cannot be {seed}.", "Give 0 or more.")
+    requests = requests_for([*dict.fromkeys(_several(config or DEFAULT))], overrides, vary)
+    protocols = Protocol.parse_all(_several(protocol or DEFAULT_PROTOCOL))
+    degradations = parse_degradations(_several(degrade or ()))
+    loaded, results = as_model(model) if model else None, []
 
-    requests = [Request.of(each, overrides) for each in dict.fromkeys(_several(config or DEFAULT))]
-    plan, results = Protocol.parse(protocol or DEFAULT_PROTOCOL), []
     for given in datasets:
-        dataset = open_dataset(given, requests[0].exclude)
-        choices = choose(requests, dataset)
-        if test:
-            found = [_on_test(given, choice, test, workers) for choice in choices]
+        name, dataset = name_of(given), open_for(requests, given, variables, shape)
+        if degradations and dataset.vectors is not None:
+            raise SettingError(f"{name} holds feature vectors, not pictures.", "Drop --degrade.")
+        run = Experiment(name, (), degradations, seed, workers)
+        if loaded:
+            called = os.fspath(model) if isinstance(model, str | os.PathLike) else "model"
+            run = replace(run, variants=[Variant(called, (), loaded.settings)])
+            found = run.on_models(run.variants, [loaded], "model", name, photos_only(name, dataset))
+            results += _compared(run, found)
+        elif tests:
+            names = _distinct_names(tests)
+            probes = [(n, open_for(requests, each, variables, shape)) for n, each in names.items()]
+            results += _on_tests(
+                replace(run, variants=variants_of(requests, dataset)), dataset, probes
+            )
         else:
-            found = list(_on_splits(name_of(given), dataset, choices, plan, repeats, seed, workers))
-        results += [found[0], *(_compared(result, found[0]) for result in found[1:])]
+            found = _on_protocols(run, requests, dataset, protocols, repeats)
+            order = [str(each) for each in protocols]
+            results += sorted(found, key=lambda result: order.index(result.protocol))
     return results
 
 
@@ -85,65 +110,52 @@ def _several(given: Any) -> list[Any]:
     return [given] if one else list(given)
 
 
-def _on_splits(
-    name: str,
+def _distinct_names(datasets: Sequence[Labelled]) -> dict[str, Labelled]:
+    """Number the data sets that have no name of their own."""
+    return {
+        name_of(each) + f" {number}" * (isinstance(each, Mapping) and len(datasets) > 1): each
+        for number, each in enumerate(datasets, 1)
+    }
+
+
+def _on_protocols(
+    run: Experiment,
+    requests: Sequence[Request],
     dataset: Dataset,
-    choices: Sequence[Choice],
-    protocol: Protocol,
+    protocols: Sequence[Protocol],
     repeats: int | None,
-    seed: int,
-    workers: Workers,
 ) -> Iterator[Result]:
-    descriptions: dict[object, tuple[Described, float]] = {}
-    splits: Sequence[Split] = ()
-    for choice in choices:
-        settings = choice.settings
-        if (key := (settings.describer, settings.find_faces)) not in descriptions:
-            started = time.perf_counter()
-            descriptions[key] = (
-                Described.of(name, dataset, choice, workers),
-                time.perf_counter() - started,
-            )
-        described, describing = descriptions[key]
-        if not splits:
-            samples = described.samples
-            saved = protocol.kind == "splits"
-            splits = (
-                read_splits(protocol.argument, samples)
-                if saved
-                else protocol.splits(samples, repeats, seed)
-            )
-        vectors, folds = described.vectors, [described.fold(split) for split in splits]
-        (outcomes,) = run_folds(vectors, folds, [settings], whole_outcome, workers)
-        yield Result(
-            dataset=name,
-            config=choice.config,
-            protocol=str(protocol),
-            seed=seed,
-            settings=settings,
-            described=described,
-            splits=splits,
-            scores=Scores.of(described.samples, splits, folds, outcomes),
-            points=outcomes[0].points,
-            seconds={
-                "describe": describing,
-                "split": sum(o.seconds for o in outcomes) / len(folds),
-            },
-        )
+    paired = {p: read_pairs(p.argument, dataset) for p in protocols if p.kind == "pairs"}
+    if splitting := [protocol for protocol in protocols if protocol not in paired]:
+        run = replace(run, variants=variants_of(requests, dataset))
+        yield from _compared(run, run.on_splits(dataset, splitting, repeats))
+    for protocol, (used, pairs) in paired.items():
+        run = replace(run, variants=variants_of(requests, used))
+        yield from _compared(run, run.on_pairs(used, protocol, pairs))
 
 
-def _on_test(faces: Labelled, choice: Choice, test: Labelled, workers: Workers) -> Result:
-    training = train(faces, None, config=choice.settings, workers=workers)
-    result = score_model(training.model, choice.config, test, workers)
-    result.samples.dataset.skipped += training.skipped
-    protocol = f"test:{name_of(test)}"
-    return replace(
-        result, dataset=name_of(faces), protocol=protocol, model_sources=training.sources
-    )
+def _on_tests(
+    run: Experiment, dataset: Dataset, tests: Sequence[tuple[str, Dataset]]
+) -> list[Result]:
+    if all(each.vectors is None for each in (dataset, *(probes for _, probes in tests))):
+        return _compared(run, run.on_tests(dataset, tests))
+    return [r for test in tests for r in _compared(run, run.on_test_features(dataset, *test))]
 
 
-def _compared(result: Result, first: Result) -> Result:
+def _compared(run: Experiment, found: Iterable[Result]) -> list[Result]:
+    """Put results in order, and compare each with the first that had the same probes."""
+    groups: dict[object, list[Result]] = {}
+    for result in found:
+        groups.setdefault((result.protocol, result.degradation), []).append(result)
+    places, results = {id(variant): n for n, variant in enumerate(run.variants)}, []
+    for group in groups.values():
+        first, *others = sorted(group, key=lambda result: places[id(result.variant)])
+        results += [first, *(_against(result, first) for result in others)]
+    return results
+
+
+def _against(result: Result, first: Result) -> Result:
     ours, theirs = result.scores, first.scores
-    if result.accuracy is None or ours.stranger.tolist() != theirs.stranger.tolist():
+    if result.accuracy is None or not np.array_equal(ours.stranger, theirs.stranger):
         return result
-    return replace(result, comparison=compare(ours, theirs, first.config, result.splits))
+    return replace(result, comparison=compare(ours, theirs, first.config))

@@ -32,7 +32,8 @@ class Samples:
         """Number the people, with any `others` who have no image here, and the images."""
         people = sorted({*dataset.people, *others}, key=natural_key)
         labels = numbered([*people, *dataset.people])[len(people) :]
-        images = copy_groups(scans)
+        exact = dataset.vectors is not None  # Nothing says how near two feature vectors may be.
+        images = numbered(scan.digest for scan in scans) if exact else copy_groups(scans)
         content = sorted(zip(dataset.people, (scan.digest for scan in scans), strict=True))
         fingerprint = xxhash.xxh3_128_hexdigest(json.dumps(content).encode())
         return cls(name, dataset, people, labels, images, fingerprint)

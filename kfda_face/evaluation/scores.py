@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 
 from kfda_face.base.arrays import Floats, Indices, Mask, evenly_spaced
+from kfda_face.evaluation.claims import Claims
 from kfda_face.evaluation.folds import Fold, Outcome
 from kfda_face.evaluation.protocols import Split
 from kfda_face.evaluation.samples import Samples
@@ -40,7 +42,9 @@ class Scores:
         accepted = np.zeros(len(matrix), bool)
         for outcome, fold, start in zip(outcomes, folds, np.cumsum([0, *sizes[:-1]]), strict=True):
             rows = start + np.flatnonzero(fold.scored)
-            matrix[rows[:, None], outcome.people], accepted[rows] = outcome.scores, outcome.accepted
+            everyone = len(outcome.people) == matrix.shape[1]
+            matrix[rows if everyone else np.ix_(rows, outcome.people)] = outcome.scores
+            accepted[rows] = outcome.accepted
         sample = np.concatenate([split.probes for split in splits])
         return cls(
             split=np.repeat(np.arange(len(sizes)), sizes),
@@ -55,12 +59,16 @@ class Scores:
     @cached_property
     def best(self) -> Floats:
         """The highest score in each row."""
-        return np.asarray(self.matrix.max(axis=1))
+        return np.asarray(self.matrix[np.arange(len(self.label)), self._first])
 
     @cached_property
     def predicted(self) -> Indices:
         """The best-scoring person, or -1 for a probe that could not be scored."""
-        return np.where(np.isfinite(self.best), self.matrix.argmax(axis=1), -1)
+        return np.where(np.isfinite(self.best), self._first, -1)
+
+    @cached_property
+    def _first(self) -> Indices:
+        return np.asarray(self.matrix.argmax(axis=1))
 
     @cached_property
     def right(self) -> Mask:
@@ -80,31 +88,41 @@ class Scores:
 
     def accuracies(self) -> Floats:
         """Return the rank-1 accuracy on enrolled people in each round."""
-        rounds = np.unique(self.round[~self.stranger], return_inverse=True)[1]
-        return np.asarray(np.bincount(rounds, self.right[~self.stranger]) / np.bincount(rounds))
+        return self._accuracies
+
+    @cached_property
+    def _accuracies(self) -> Floats:
+        return _by_round(self.round[~self.stranger], self.right[~self.stranger])
+
+    @property
+    def failed(self) -> Mask:
+        """Whether the probe could not be scored."""
+        return self.predicted < 0
 
     def cmc(self) -> Floats:
         """Return the share of enrolled probes whose person is among the first k, for k from 1."""
-        own, columns = self.genuine[:, None], np.arange(self.matrix.shape[1])
-        ahead = (self.matrix > own) | ((self.matrix == own) & (columns < self.label[:, None]))
-        ranks = ahead.sum(axis=1)[np.isfinite(self.genuine)]
-        within = np.bincount(ranks, minlength=len(columns)).cumsum()
+        wrong = np.flatnonzero(~self.right & np.isfinite(self.genuine))
+        matrix, own = self.matrix[wrong], self.genuine[wrong, None]
+        columns = np.arange(matrix.shape[1])
+        ahead = (matrix > own) | ((matrix == own) & (columns < self.label[wrong, None]))
+        within = self.right.sum() + np.bincount(ahead.sum(axis=1), minlength=len(columns)).cumsum()
         return np.asarray(within / max((~self.stranger).sum(), 1))
+
+    @cached_property
+    def claims(self) -> Claims:
+        """Each probe's claim to be each enrolled person."""
+        rows = evenly_spaced(len(self.label), max(MOST_IMPOSTORS // self.matrix.shape[1], 1))
+        others = self.matrix[rows]
+        others[np.arange(len(rows)), self.label[rows]] = -np.inf
+        return Claims.of(others[np.isfinite(others)], self.genuine[~self.stranger])
 
     def roc(self) -> tuple[Floats, Floats]:
         """Return false and true accept rates for one-to-one claims, as the threshold falls."""
-        return self._roc
-
-    @cached_property
-    def _roc(self) -> tuple[Floats, Floats]:
-        rows = evenly_spaced(len(self.label), max(MOST_IMPOSTORS // self.matrix.shape[1], 1))
-        others = self.matrix[rows][np.arange(self.matrix.shape[1]) != self.label[rows, None]]
-        return _rates(others[np.isfinite(others)], self.genuine[~self.stranger])
+        return self.claims.roc()
 
     def equal_error_rate(self) -> float | None:
-        """Return the rate at which false accepts equal false rejects, between the nearest steps."""
-        false, true = self.roc()
-        return float(np.interp(0, false - (1 - true), false)) if len(false) else None
+        """Return the rate at which false accepts equal false rejects."""
+        return self.claims.equal_error_rate()
 
     def found_curve(self) -> tuple[Floats, Floats]:
         """Return the shares of strangers named and of enrolled probes found, by threshold.
@@ -112,7 +130,7 @@ class Scores:
         Without strangers, each probe stands in for one by its best score for anybody else.
         """
         impostors = self.best[self.stranger] if self.stranger.any() else self.best_rival
-        return _rates(impostors, np.where(self.right, self.best, -np.inf)[~self.stranger])
+        return Claims.of(impostors, np.where(self.right, self.best, -np.inf)[~self.stranger]).roc()
 
     def confusions(self) -> list[tuple[int, int, int]]:
         """Return (person, person taken for, times), most frequent first."""
@@ -123,16 +141,55 @@ class Scores:
         return [(int(unique[i, 0]), int(unique[i, 1]), int(counts[i])) for i in order]
 
 
+@dataclass(frozen=True, eq=False)
+class PairScores:
+    """One row for each pair of photos."""
+
+    round: Indices  # Its fold.
+    label: Indices  # The person in its first photo.
+    samples: Indices  # (pairs, 2)
+    same: Mask
+    score: Floats  # -inf if either photo has no face.
+    thresholds: Floats  # (folds,)
+
+    @property
+    def stranger(self) -> Mask:
+        """No pair is left out of the accuracy."""
+        return np.zeros(len(self.same), bool)
+
+    @property
+    def failed(self) -> Mask:
+        """Whether the pair could not be scored."""
+        return ~np.isfinite(self.score)
+
+    @cached_property
+    def margin(self) -> Floats:
+        """The score less its fold's threshold, which makes the folds comparable."""
+        return self.score - self.thresholds[self.round]
+
+    @cached_property
+    def right(self) -> Mask:
+        """Whether the pair was scored, and fell on the right side of the threshold."""
+        return np.asarray(((self.margin >= 0) == self.same) & ~self.failed)
+
+    @cached_property
+    def claims(self) -> Claims:
+        """Each pair's claim to show one person."""
+        return Claims.of(self.margin[~self.same & ~self.failed], self.margin[self.same])
+
+    def accuracies(self) -> Floats:
+        """Return the share of pairs decided rightly in each fold."""
+        return _by_round(self.round, self.right)
+
+
+Trials: TypeAlias = Scores | PairScores
+
+
 def share(outcomes: Mask) -> float | None:
     """Return how many are true, as a fraction; None if there are none at all."""
     return float(outcomes.mean()) if len(outcomes) else None
 
 
-def _rates(impostors: Floats, genuine: Floats) -> tuple[Floats, Floats]:
-    """Return the share of each that reaches t, for t from above every score to the lowest."""
-    if not (np.isfinite(impostors).any() and len(genuine)):
-        return np.empty(0), np.empty(0)
-    steps = np.unique(np.concatenate([impostors, genuine, [np.inf]]))[::-1]
-    steps = steps[steps > -np.inf]
-    false, true = (1 - np.searchsorted(np.sort(s), steps) / len(s) for s in (impostors, genuine))
-    return false, true
+def _by_round(rounds: Indices, right: Mask) -> Floats:
+    dense = np.unique(rounds, return_inverse=True)[1]
+    return np.asarray(np.bincount(dense, right) / np.bincount(dense))

@@ -10,7 +10,7 @@ import numpy as np
 
 from kfda_face.base.arrays import Indices
 from kfda_face.base.errors import DataError
-from kfda_face.base.text import read_text
+from kfda_face.base.text import read_text, some_of
 from kfda_face.evaluation.protocols import Split
 from kfda_face.evaluation.samples import Samples
 from kfda_face.media.matlab import read_mat
@@ -31,22 +31,29 @@ def splits_to_json(samples: Samples, splits: Sequence[Split]) -> str:
 
 
 def read_splits(folder: str, samples: Samples) -> list[Split]:
-    """Read the splits for this data set, exactly as they were saved."""
+    """Read the splits for this data set from a folder or one file, exactly as they were saved."""
     place = Path(folder, "splits") if Path(folder, "splits").is_dir() else Path(folder)
-    paths = sorted(place.glob("[!.]*"), key=lambda path: natural_key(path.name))
+    inside = [place] if place.is_file() else place.glob("[!.]*")
+    paths = sorted(inside, key=lambda path: natural_key(path.name))
     if matrices := [path for path in paths if path.suffix.lower() == ".mat"]:
         return [_from_matrix(path, number, samples) for number, path in enumerate(matrices)]
-    saved = [_from_json(path, samples) for path in paths if path.suffix == ".json"]
+    saved = {path: _from_json(path, samples) for path in paths if path.suffix == ".json"}
     if not saved:
         raise DataError(f"There are no split files in {folder}.", _REMEDY)
     # The same pixels if possible; else the same file names, as after re-encoding the images.
-    for _, splits in sorted(saved, key=lambda found: found[0] != samples.fingerprint):
-        if splits:
-            return splits
-    raise DataError(
-        f"The splits in {folder} name files that {samples.name} lacks.",
-        "Give the data set that they were made for.",
-    )
+    fitting = [path for path, (_, splits) in saved.items() if splits]
+    fitting = [path for path in fitting if saved[path][0] == samples.fingerprint] or fitting
+    if not fitting:
+        raise DataError(
+            f"The splits in {folder} name files that {samples.name} lacks.",
+            "Give the data set that they were made for.",
+        )
+    if len({splits_to_json(samples, saved[path][1]) for path in fitting}) > 1:
+        raise DataError(
+            f"{folder} has several sets of splits: {some_of([path.name for path in fitting], 20)}.",
+            f"Name one, as in splits:{fitting[0]}.",
+        )
+    return saved[fitting[0]][1]
 
 
 def _from_matrix(path: Path, number: int, samples: Samples) -> Split:

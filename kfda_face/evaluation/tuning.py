@@ -1,6 +1,6 @@
 """Search kernel, degree, components and ridge by nested cross-validation."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
@@ -11,15 +11,18 @@ from kfda_face.base.errors import DataError, SettingError
 from kfda_face.base.workers import Workers
 from kfda_face.evaluation import protocols
 from kfda_face.evaluation.described import Described
-from kfda_face.evaluation.folds import count_right, run_folds
-from kfda_face.gallery.choosing import choose
+from kfda_face.evaluation.protocols import Split
+from kfda_face.evaluation.ranking import count_right
+from kfda_face.evaluation.variants import open_for, variants_of
 from kfda_face.gallery.memory import check_dataset_fits
-from kfda_face.media.labelled import Labelled, name_of, open_dataset
+from kfda_face.media.labelled import Labelled, name_of
 from kfda_face.media.walking import Skipped
 from kfda_face.settings.presets import DEFAULT, Config, Request
 from kfda_face.settings.schema import Settings
 
 INNER_FOLDS = 3
+ENOUGH_PROBES = 600
+"""Once the inner folds have scored this many, more would add time and hardly change the choice."""
 KERNELS = (("polynomial", 2), ("polynomial", 3), ("linear", None), ("gaussian", None))
 RIDGES = (0.001, 0.01, 0.1, 1.0, 10.0)
 SEARCHED = ("kernel", "degree", "components", "ridge")
@@ -45,16 +48,20 @@ def tune(
     config: Config = DEFAULT,
     folds: int = 5,
     seed: int = 0,
+    variables: str | Sequence[str] | None = None,
+    shape: str | tuple[int, int] | None = None,
     workers: Workers | None = None,
     **overrides: Any,
 ) -> Tuning:
     """Search kernel, degree, components and ridge by nested cross-validation.
 
     Args:
-        faces: A data set, as `train` takes it.
+        faces: A data set, as `evaluate` takes it.
         config: The settings to start from, which win ties.
         folds: How many outer folds measure the search.
         seed: The seed of the folds.
+        variables: The data and the labels in a file of arrays, where it leaves doubt.
+        shape: The width and height of pictures stored as rows, likewise.
         workers: Where the work runs; by default on every core.
         **overrides: Settings to hold fixed.
 
@@ -67,14 +74,14 @@ def tune(
             "'folds' or 'seed' is out of range.", "Give 2 folds or more, and a seed of 0 or more."
         )
     request, workers = Request.of(config, overrides), workers or Workers()
-    dataset = open_dataset(faces, request.exclude)
-    (choice,) = choose([request], dataset)
+    dataset = open_for([request], faces, variables, shape)
+    choice = variants_of([request], dataset)[0].choice
     # Any number of components has the memory check allow for an eigendecomposition.
     check_dataset_fits(dataset, replace(choice.settings, components=1))
     described = Described.of(name_of(faces), dataset, choice, workers)
     samples = described.samples
     outer = protocols.folds(samples, samples.by_name(), folds, seed)
-    inner = [protocols.folds(samples, split.train, INNER_FOLDS, seed) for split in outer]
+    inner = [_enough(protocols.folds(samples, split.train, INNER_FOLDS, seed)) for split in outer]
     if len(samples.people) < 2 or not outer or not all(inner):
         raise DataError(
             f"{samples.name} has too few photos to tune on and also to test.",
@@ -84,8 +91,7 @@ def tune(
 
     splits = [*outer, *(split for nested in inner for split in nested)]
     vectors, prepared = described.vectors, [described.fold(split) for split in splits]
-    counts = run_folds(vectors, prepared, candidates, count_right, workers, ranks_only=True)
-    right = np.transpose(list(counts))
+    right = count_right(vectors, prepared, candidates, workers).T
     outside, inside = np.split(right, [len(outer)])
     accuracy = outside / np.array([len(split.probes) for split in outer])[:, None]
     # Each outer fold is scored with the choice that its own training photos made.
@@ -101,6 +107,11 @@ def tune(
         skipped=samples.dataset.skipped + described.failures,
         notes=samples.dataset.notes,
     )
+
+
+def _enough(splits: list[Split]) -> list[Split]:
+    counts = np.cumsum([len(split.probes) for split in splits])
+    return splits[: np.searchsorted(counts, ENOUGH_PROBES) + 1]
 
 
 def _candidates(start: Settings, fixed: dict[str, Any], count: int) -> Iterator[Settings]:

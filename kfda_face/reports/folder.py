@@ -26,8 +26,8 @@ class ReportFolder:
                 problem = f"{self._root / name} is not from an earlier report of {self._command}."
                 raise KfdaError(problem, "Choose another folder.")
 
-    def write(self, page: str, files: Mapping[str, Iterable[str]]) -> Path:
-        """Write files, each given as pieces of text, and return the page's path.
+    def write(self, page: str, files: Mapping[str, Iterable[str] | bytes]) -> Path:
+        """Write files, each given as bytes or pieces of text, and return the page's path.
 
         The earlier report goes first and the page comes last, so two runs are never mixed.
         """
@@ -39,6 +39,9 @@ class ReportFolder:
         self._record.write_text(json.dumps([*files]), encoding="ascii")
         for name, pieces in files.items():
             (self._root / name).parent.mkdir(exist_ok=True)
+            if isinstance(pieces, bytes):
+                (self._root / name).write_bytes(pieces)
+                continue
             with (self._root / name).open("w", encoding="utf-8", errors="backslashreplace") as file:
                 file.writelines(pieces)
         return self._root / PAGE

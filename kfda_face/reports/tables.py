@@ -65,3 +65,25 @@ def latex(rows: Sequence[Row], text_columns: int) -> str:
     columns = "l" * text_columns + "r" * (len(rows[0]) - text_columns)
     lines = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", heading, r"\midrule", *body]
     return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
+
+
+def latex_document(floats: Iterable[tuple[str, str]]) -> str:
+    """Return a document that shows each (.tex or .pdf file, caption), shrunk to fit the page."""
+    lines = [
+        r"\documentclass{article}",
+        r"\usepackage[margin=2cm]{geometry}",
+        r"\usepackage{booktabs,graphicx}",
+        r"\newcommand{\fit}[1]{\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+        r"  \resizebox*{!}{\ifdim\totalheight>.9\textheight.9\textheight\else\totalheight\fi}%",
+        r"  {#1}}}",
+        r"\begin{document}",
+    ]
+    for file, caption in floats:
+        kind, verb = ("table", "input") if file.endswith(".tex") else ("figure", "includegraphics")
+        lines += [
+            rf"\begin{{{kind}}}[!htbp]\centering",
+            rf"\caption{{{printable(caption).translate(_LATEX)}}}\smallskip",
+            rf"\fit{{\{verb}{{{file}}}}}",
+            rf"\end{{{kind}}}" + r"\clearpage" * (kind == "figure"),
+        ]
+    return "\n".join([*lines, r"\end{document}", ""])

@@ -1,10 +1,13 @@
 """The kinds of value that settings take: how each is checked, explained and typed on a flag."""
 
+import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
 
-from kfda_face.base.errors import suggest
+from kfda_face.base.errors import SettingError, suggest
+
+LONGEST_RANGE = 2000
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,29 @@ def number(low: float, high: float, wanted: str | None = None) -> Kind:
         )
 
     return Kind(allows, wanted or f"a number from {low:g} to {high:g}", float)
+
+
+def listed(text: str) -> list[str]:
+    """Split "1,2,5..7" into its values, with ranges of whole numbers written out."""
+    values = []
+    for part in map(str.strip, text.split(",")):
+        if not (ends := re.fullmatch(r"(\d{1,9})(?:\.\.|-)(\d{1,9})", part)):
+            values.append(part)
+        elif 0 <= int(ends[2]) - int(ends[1]) < LONGEST_RANGE:
+            values += map(str, range(int(ends[1]), int(ends[2]) + 1))
+        else:
+            remedy = f"Write it upwards, as in 2..8, with at most {LONGEST_RANGE:,} values."
+            raise SettingError(f"The range {part} cannot be used.", remedy)
+    return values
+
+
+def spelled(value: object) -> str:
+    """Return a setting's value as a flag takes it."""
+    if isinstance(value, list | tuple):
+        return ("x" if SIZE.allows(value) else ",").join(map(str, value))
+    if isinstance(value, float):
+        return f"{value:.12g}"
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def _list_of(allows: Callable[[Any], bool], value: object) -> bool:

@@ -12,9 +12,12 @@ from kfda_face.core.kernels import KERNELS, Kernel
 from kfda_face.core.methods import METHODS, Method
 from kfda_face.core.recogniser import Chain
 from kfda_face.faces.descriptors import Descriptor
-from kfda_face.faces.descriptors.table import DESCRIPTORS, settings_of
+from kfda_face.faces.descriptors.features import FEATURES, Features
+from kfda_face.faces.descriptors.table import DESCRIPTORS
 from kfda_face.faces.scanning import FIND_FACES
 from kfda_face.settings.kinds import PATTERNS, SIZE, SWITCH, Kind, number, one_of, whole
+
+_DESCRIPTORS = DESCRIPTORS | {FEATURES: Features}
 
 
 class Condition(NamedTuple):
@@ -46,7 +49,7 @@ def _without(other: str, *values: str) -> Condition:
 
 
 def _obeyed(name: str) -> Condition:
-    return Condition("descriptor", lambda descriptor: name in settings_of(descriptor))
+    return Condition("descriptor", lambda descriptor: name in _settings_of(descriptor))
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,7 @@ class Settings:
     """
 
     descriptor: str = _setting(
-        next(iter(DESCRIPTORS)), one_of(DESCRIPTORS), "What describes a face."
+        next(iter(DESCRIPTORS)), one_of(_DESCRIPTORS), "What describes a face."
     )
     size: tuple[int, int] = _setting(
         (48, 56), SIZE, "Size to which faces are scaled.", _obeyed("size")
@@ -170,11 +173,16 @@ class Settings:
         only = DECLARATIONS[name].only
         return only is None or only.holds(getattr(self, only.other))
 
+    @property
+    def fits_gamma(self) -> bool:
+        """Whether gamma must come from the training vectors, their scale being unknown."""
+        return self.gamma == "auto" and self.acts("gamma") and not self.describer.traits.spread
+
     def chain(self, count: int, people: int) -> Chain:
         """Return what turns vectors into scores, for a gallery of this size."""
         traits, gamma = self.describer.traits, self.gamma
         if gamma == "auto":
-            gamma = 1 / traits.spread if self.kernel == "gaussian" else 1.0
+            gamma = 1 / traits.spread if self.kernel == "gaussian" and traits.spread else 1.0
         components = None if self.components == "all" else self.components
         axes = None if self.axes == "all" else self.axes
         return Chain(
@@ -196,10 +204,15 @@ def check(values: Mapping[str, Any]) -> None:
             raise SettingError(f"'{name}' cannot be {value!r}.", kind.remedy(value))
 
 
+def is_record(given: Mapping[str, Any]) -> bool:
+    """Say whether these are all the settings, as `tune` writes them, and not a list of wishes."""
+    return len(given) > 0.75 * len(DECLARATIONS)
+
+
 def refuse_idle(given: Mapping[str, Any], uses: Sequence[Settings]) -> None:
     """Raise a `SettingError` for a setting that a user gave and that acts in none of `uses`."""
-    if len(given) > 0.75 * len(DECLARATIONS):
-        return  # A full record, as `tune` and `info` write it, rather than a list of wishes.
+    if is_record(given):
+        return
     for name, value in given.items():
         _, _, only, off = DECLARATIONS[name]
         if only and value != off and not any(settings.acts(name) for settings in uses):
@@ -210,5 +223,9 @@ def refuse_idle(given: Mapping[str, Any], uses: Sequence[Settings]) -> None:
 
 
 def _describer(name: str, values: object) -> Descriptor:
-    made: Descriptor = DESCRIPTORS[name](*(getattr(values, field) for field in settings_of(name)))
+    made: Descriptor = _DESCRIPTORS[name](*(getattr(values, own) for own in _settings_of(name)))
     return made
+
+
+def _settings_of(descriptor: str) -> list[str]:
+    return [own.name for own in fields(_DESCRIPTORS[descriptor])]

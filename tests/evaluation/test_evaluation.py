@@ -10,9 +10,12 @@ from scipy.io import savemat
 from sklearn.metrics import roc_curve, top_k_accuracy_score
 
 import kfda_face
+from benchmarks.simulation import simulated
 from kfda_face.base.errors import KfdaError
+from kfda_face.base.workers import Workers
+from kfda_face.evaluation import ranking
+from kfda_face.evaluation.claims import Claims
 from kfda_face.evaluation.comparison import compare
-from kfda_face.evaluation.protocols import Split
 from kfda_face.evaluation.scores import Scores
 from tests.generated import crowd, face, save_face, write_people
 
@@ -173,18 +176,51 @@ def test_metrics_agree_with_scikit_learn():
     assert sum(times for *_, times in scores.confusions()) == round(200 * (1 - expected[0]))
 
 
-def test_comparison_allows_for_overlapping_splits():
-    first, second = random_scores(0, 10), random_scores(1, 10)
-    plain = stats.ttest_rel(first.accuracies(), second.accuracies()).statistic
-    splits = [Split(np.arange(40), np.arange(20), 0)] * 10
-    expected = 2 * stats.t.sf(abs(plain) / np.sqrt(1 + 10 * 20 / 40), 9)
-    assert compare(first, second, "", splits).p_value == pytest.approx(expected)
+def test_the_shortcuts_agree_with_the_whole_curve():
+    for seed in range(20):
+        random = np.random.default_rng(seed)
+        impostors, genuine = (
+            random.normal(size=300).round(1),
+            random.normal(seed / 3, 1, 40).round(1),
+        )
+        genuine[: seed % 3 * 12] = -np.inf
+        claims = Claims.of(impostors, genuine)
+        false, true = claims.roc()
+        assert claims.equal_error_rate() == pytest.approx(np.interp(0, false + true - 1, false))
+        assert claims.true_accepts(0.01) == pytest.approx(true[false <= 0.01 + 1e-9].max())
+        assert claims.true_accepts(0.001) is None
 
 
-def test_one_round_is_compared_probe_by_probe():
+def test_one_round_is_a_paired_t_test_over_people():
     first, second = random_scores(0), random_scores(1)
-    expected = stats.binomtest(
-        (first.right & ~second.right).sum(), (first.right ^ second.right).sum()
+    expected = stats.ttest_rel(*(np.bincount(s.label, s.right) / 40 for s in (first, second)))
+    found = compare(first, second, "")
+    assert found.p_value == pytest.approx(expected.pvalue)
+    assert (found.low, found.high) == pytest.approx(tuple(expected.confidence_interval()))
+    assert compare(first, first, "").p_value == 1
+
+
+def test_rounds_are_tallied():
+    first, second = random_scores(0, 10), random_scores(1, 10)
+    leads, found = first.accuracies() - second.accuracies(), compare(first, second, "")
+    assert (found.won, found.lost, found.tied) == (sum(leads > 0), sum(leads < 0), sum(leads == 0))
+
+
+def test_the_comparison_holds_its_level_and_has_power():
+    level, power = (
+        np.mean([comparison.p_value < 0.05 for comparison, _ in simulated([6] * 15, 2, lead, runs)])
+        for lead, runs in ((0, 200), (0.6, 30))
     )
-    assert compare(first, second, "", []).p_value == pytest.approx(expected.pvalue)
-    assert compare(first, first, "", []).p_value == 1
+    assert level < 0.07
+    assert power > 0.7
+
+
+@pytest.mark.parametrize("rough", [1000, 0])
+@pytest.mark.parametrize("config", ["gabor", "kpca", "fisherfaces", "kfd", "ckfd", "kernel-rbf"])
+def test_the_search_ranks_as_a_whole_fit_does(shuffled, config, rough, monkeypatch):
+    monkeypatch.setattr(ranking, "ROUGH_FROM", rough)
+    results = kfda_face.evaluate(shuffled, config, vary={"components": [9, "all"]}, repeats=2)
+    described = results[0].described
+    folds = [described.fold(split) for split in results[0].splits]
+    counts = ranking.count_right(described.vectors, folds, [r.settings for r in results], Workers())
+    assert counts.sum(axis=1).tolist() == [result.scores.right.sum() for result in results]

@@ -1,0 +1,34 @@
+"""Vectors that a user made, which `evaluate` and `tune` take in place of photos."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from kfda_face.base.arrays import Vectors
+from kfda_face.base.errors import SettingError
+from kfda_face.faces.descriptors import Strangers, Traits
+from kfda_face.faces.face import Detection
+from kfda_face.media.pictures import Picture
+
+FEATURES = "features"
+
+
+@dataclass(frozen=True)
+class Features:
+    """Stands for a descriptor of which nothing is known: not its scale, nor how strangers score."""
+
+    traits = Traits(
+        id="features-1",
+        length=None,
+        spread=0.0,
+        strangers=Strangers(junk=-1.0, stranger=-1.0, slope=0.0),
+        same_person=1.0,
+        detector=None,
+        item_bytes=8,
+    )
+
+    def describe(self, picture: Picture, detections: Sequence[Detection]) -> Vectors:
+        """Refuse, since only the user's own program could."""
+        raise SettingError(
+            f"The descriptor '{FEATURES}' cannot describe photos.",
+            "Choose another, or give `evaluate` or `tune` a file of feature vectors.",
+        )
