@@ -36,14 +36,20 @@ class Templates:
         """Return (p, people), larger is more alike. z: (p, dims). outside: (p,)."""
         if self.outputs is not None:
             return _units(z, self.points) @ self.outputs
+        points = self.points
+        if classifier.distance == "cosine":
+            # From the mean of all photos, whoever has most of them would have no direction.
+            sizes = np.diff(self.starts, append=len(points))
+            origin = np.repeat(1 / (sizes * len(sizes)), sizes).astype(points.dtype) @ points
+            z, points = z - origin, points - origin
         if split:
             first, second = (
-                _relative_distance(classifier.distance, z[:, part], self.points[:, part])
+                _relative_distance(classifier.distance, z[:, part], points[:, part])
                 for part in (slice(split), slice(split, None))
             )
             alike = -(classifier.fusion * first + second)
         else:
-            alike = similarity(classifier.distance, z, self.points, outside)
+            alike = similarity(classifier.distance, z, points, outside)
         if len(self.starts) == len(self.points):
             return alike
         return np.asarray(np.maximum.reduceat(alike, self.starts, axis=1))

@@ -93,8 +93,10 @@ def test_outside_part_completes_the_whitened_distance(components, small, monkeyp
 
     centred, probes = TRAIN - TRAIN.mean(axis=0), PROBES - TRAIN.mean(axis=0)
     train, z = oracles.lda(centred, LABELS, probes, r)
-    means, inside = oracles.class_means(train, LABELS), np.square(z).sum(axis=1)
-    lengths = np.sqrt(inside + 0.1 * (np.square(probes @ whiten).sum(axis=1) - inside))
+    outside = np.square(probes @ whiten).sum(axis=1) - np.square(z).sum(axis=1)
+    means = oracles.class_means(train, LABELS)
+    z, means = z - means.mean(axis=0), means - means.mean(axis=0)
+    lengths = np.sqrt(np.square(z).sum(axis=1) + 0.1 * outside)
     cosines = z @ means.T / np.outer(lengths, np.linalg.norm(means, axis=1))
     check(fitted(distance="cosine", **settings), cosines)
 
