@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from kfda_face.evaluation.auditing import audit as audit
     from kfda_face.evaluation.runs import evaluate as evaluate
     from kfda_face.evaluation.tuning import tune as tune
+    from kfda_face.gallery.embedding import embed as embed
     from kfda_face.gallery.enrolment import enroll as enroll
     from kfda_face.gallery.enrolment import forget as forget
     from kfda_face.gallery.model_file import load as load
@@ -30,6 +31,7 @@ _HOMES = {
     "Workers": "base.workers",
     "audit": "evaluation.auditing",
     "compare": "gallery.pairs",
+    "embed": "gallery.embedding",
     "enroll": "gallery.enrolment",
     "evaluate": "evaluation.runs",
     "forget": "gallery.enrolment",

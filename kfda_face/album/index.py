@@ -2,9 +2,11 @@
 
 import os
 import stat
+import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
+from itertools import compress
 from typing import Self, TypeAlias
 
 import numpy as np
@@ -87,8 +89,9 @@ class Index:
         self, sources: Sequence[Source], sieve: Sieve | None
     ) -> list[tuple[Source, str, Stored | None]]:
         """Return each source with its stamp and any scan that still holds."""
-        keys, stamps = list(map(_key, sources)), list(map(_stamp, sources))
-        self._seen.update(key for key, stamp in zip(keys, stamps, strict=True) if stamp)
+        paths = [source.path or "" for source in sources]
+        keys, stamps = _keys(paths), list(map(_stamp, paths))
+        self._seen.update(compress(keys, stamps))
         found = [
             stored or self._moved(source, stamp)
             for source, stamp, stored in zip(
@@ -114,8 +117,8 @@ class Index:
         return None
 
     def _keep(self, source: Source, stamp: str, digest: str, stored: Stored) -> None:
-        if _stamp(source) == stamp:  # Or else it changed while it was being read.
-            key = _key(source)
+        if _stamp(path := str(source.path)) == stamp:  # Or else it changed while it was read.
+            (key,) = _keys([path])
             mount = self._mount_of(os.path.dirname(key))
             self._added.append(Row(key, stamp, _size_in(stamp), digest, mount, stored))
         if time.monotonic() >= self._due:
@@ -132,17 +135,19 @@ class Index:
         self._due = time.monotonic() + SAVE_EVERY
 
 
-def _key(source: Source) -> bytes:
-    return os.fsencode(os.path.normpath(source.path or ""))
+def _keys(paths: Iterable[str]) -> list[bytes]:
+    """Return paths as bytes, since not every file name is text."""
+    codec = sys.getfilesystemencoding(), sys.getfilesystemencodeerrors()
+    return [path.encode(*codec) for path in map(os.path.normpath, paths)]
 
 
-def _stamp(source: Source) -> str:
-    """Return what changes whenever a file does, or nothing if the source is no regular file.
+def _stamp(path: str) -> str:
+    """Return what changes whenever a file does, or nothing if there is no regular file.
 
     The time of the last change of status is part of it, since editors can restore the other.
     """
     try:
-        status = os.stat(source.path or "")
+        status = os.stat(path)
     except (OSError, ValueError):
         return ""
     regular = stat.S_ISREG(status.st_mode)

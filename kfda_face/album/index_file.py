@@ -5,7 +5,7 @@ import os
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -110,7 +110,7 @@ class IndexFile:
 
     def current(self, paths: Sequence[bytes], stamps: Sequence[str]) -> list[Stored | None]:
         """Return each file's scan, if it was made when the file had this stamp."""
-        found = {}
+        found: dict[bytes, Any] = {}
         with self._explained():
             for part in blocks(len(paths), 900):  # Older SQLites take at most 999 values.
                 rows = self._db.execute(
@@ -118,8 +118,11 @@ class IndexFile:
                     f"WHERE recipe = ? AND path IN ({','.join('?' * len(paths[part]))})",
                     [self._recipe, *paths[part]],
                 )
-                found.update({row[:2]: Stored._make(row[2:]) for row in rows})
-        return list(map(found.get, zip(paths, stamps, strict=True)))
+                found.update({row[0]: row for row in rows})
+        return [
+            Stored._make(row[2:]) if row and row[1] == stamp else None
+            for row, stamp in zip(map(found.get, paths), stamps, strict=True)
+        ]
 
     def has_size(self, size: int) -> bool:
         """Say whether any scanned file has this many bytes."""

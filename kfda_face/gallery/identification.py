@@ -18,7 +18,7 @@ from kfda_face.settings.schema import check
 Status: TypeAlias = Literal["known", "unknown", "no_face", "error"]
 Reason: TypeAlias = Doubt | Literal["below_threshold", "somebody_else"]
 
-BATCH = 256
+BATCH = 1024
 LONGEST_WAIT = 0.1
 """Faces are scored together for speed, in batches that close after this many seconds."""
 

@@ -42,11 +42,11 @@ def frames_of(path: str, start: float = 0) -> Generator[tuple[float, Image.Image
         origin = (container.start_time or 0) / 1e6
         if start and stream.time_base:
             container.seek(int((origin + start) / stream.time_base), stream=stream)
-        due = start
+        due, upright = start, _Upright(stream)
         for frame in _decoded(container, stream):
             if (time := round(max((frame.time or 0) - origin, 0), 3)) >= due:
                 due = (time // INTERVAL + 1) * INTERVAL
-                yield time, _upright(frame, stream)
+                yield time, upright(frame)
         if due == start:
             raise ImageError("The video has no frame that can be read.", _AGAIN)
 
@@ -98,7 +98,16 @@ def _decoded(container: "InputContainer", stream: "VideoStream") -> Iterator["Vi
         raise ImageError("Part of the video is damaged or cut off.", _AGAIN)
 
 
-def _upright(frame: "VideoFrame", stream: "VideoStream") -> Image.Image:
-    width = round(frame.width * (stream.sample_aspect_ratio or 1))  # Pixels may not be square.
-    image = Image.fromarray(frame.to_ndarray(format="rgb24", width=width))
-    return image.rotate(frame.rotation, expand=True) if frame.rotation else image
+class _Upright:
+    """Turns one stream's frames into pictures as a player shows them."""
+
+    def __init__(self, stream: "VideoStream") -> None:
+        from av.video.reformatter import VideoReformatter
+
+        self._converter = VideoReformatter()  # Setting one up costs as much as using it.
+        self._stretch = stream.sample_aspect_ratio or 1  # Pixels may not be square.
+
+    def __call__(self, frame: "VideoFrame") -> Image.Image:
+        rgb = self._converter.reformat(frame, round(frame.width * self._stretch), format="rgb24")
+        image = Image.fromarray(rgb.to_ndarray())
+        return image.rotate(frame.rotation, expand=True) if frame.rotation else image

@@ -3,7 +3,7 @@
 import fnmatch
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -61,7 +61,7 @@ def _walk(
     if album and above and CUTS_RECORD in entries:
         return
     developed: set[str] | None = None
-    for name in sorted(entries, key=natural_key):
+    for name in _naturally_sorted(entries):
         entry, lower = entries[name], name.lower()
         if is_hidden(name):
             continue
@@ -119,10 +119,19 @@ def excluder(patterns: tuple[str, ...]) -> Callable[[str], bool]:
 
 def natural_key(name: str) -> tuple[str, str]:
     """Sort 2.pgm before 10.pgm."""
-    pieces = _DIGITS.split(person_name(name))
-    for place in range(1, len(pieces), 2):
-        pieces[place] = pieces[place].zfill(20)
-    return "".join(pieces), name
+    return _padded(person_name(name)), name
+
+
+def _naturally_sorted(names: Collection[str]) -> list[str]:
+    """Sort a folder's names by `natural_key`, in one pass over their text."""
+    keys = _padded("/".join(map(person_name, names))).split("/")
+    return [name for _, name in sorted(zip(keys, names, strict=False))]
+
+
+def _padded(text: str) -> str:
+    pieces = _DIGITS.split(text)
+    pieces[1::2] = [digits.zfill(20) for digits in pieces[1::2]]
+    return "".join(pieces)
 
 
 def is_hidden(name: str) -> bool:
