@@ -7,8 +7,7 @@ from contextlib import closing
 from PIL import Image, ImageOps
 
 from kfda_face.base.errors import ImageError
-from kfda_face.faces.face import Box, Face, Pose
-from kfda_face.faces.views import square
+from kfda_face.faces.face import Box, Face
 from kfda_face.media.pictures import DETAIL, Picture
 from kfda_face.media.sources import Source
 from kfda_face.media.videos import frames_of
@@ -54,9 +53,11 @@ def _portrait(picture: Picture, face: Face, side: int, span: float) -> Image.Ima
     if face.detection is None:
         return ImageOps.pad(picture.colour, (side, side))
     x, y, size, angle = face.detection.pose
-    view = Pose(x, y, span * size, round(angle / (math.pi / 2)) * math.pi / 2)
     detail = DETAIL  # Doubled, so that the faces of one photo share a few decodes.
-    while detail < max(picture.size) and view.size * detail < side * max(picture.size) / 2:
+    while detail < max(picture.size) and 2 * span * size * detail < side * max(picture.size):
         detail *= 2
     image = picture.decode("RGB", detail)
-    return square(image, view.scaled(image.width / picture.size[0]), side)
+    x, y, reach = (image.width / picture.size[0] * value for value in (x, y, span * size / 2))
+    cut = image.crop((x - reach, y - reach, x + reach, y + reach)).resize((side, side))
+    cut.info.clear()  # Pillow would carry over a JPEG's comment.
+    return cut.rotate(90 * round(angle / (math.pi / 2)))

@@ -152,3 +152,10 @@ def test_compare(kfda, orl, weights):
     assert not one
     assert two.boxes[1].left > 160
     assert two.threshold > one.threshold  # Two faces get no second try.
+
+
+def test_a_face_on_its_side_is_cut_upright(orl, weights):
+    photos = [scene(orl, f"s8/{n}").rotate(90 * n, expand=True) for n in range(1, 5)]
+    kfda_face.group(photos, output="people")
+    faces = kfda_face.group("people").faces
+    assert [one.face.detection.pose.angle for one in faces] == pytest.approx([0] * 4, abs=0.4)
