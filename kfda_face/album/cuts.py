@@ -91,6 +91,9 @@ class CutsFolder:
 
     def write(self, faces: Sequence[Sighting], workers: Workers) -> list[Skipped]:
         """Replace the earlier run's cuts, and return the photos that could no longer be read."""
+        root = self.root.resolve()
+        if any(Path(face.source.path or os.sep).resolve().is_relative_to(root) for face in faces):
+            raise DataError(f"{self.root} is being grouped.", "Give --output another folder.")
         for path in self._earlier():
             path.rmdir() if path.is_dir() else path.unlink()
         self.root.mkdir(parents=True, exist_ok=True)

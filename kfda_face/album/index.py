@@ -73,6 +73,7 @@ class Index:
         A drive that is unplugged looks like an empty folder, a link to nowhere, or a folder on
         another drive than before. Nothing is dropped from those.
         """
+        self._save()
         top = os.fsencode(os.path.abspath(folder))
         paths = self._file.paths_below(top)
         if self._seen.isdisjoint(paths):

@@ -54,7 +54,7 @@ class Packet:
     def given(self) -> list[Region]:
         """Return the faces that somebody other than kfda named, MWG's first."""
         regions = list(self._mwg())
-        ours = [region for _, region, mark in regions if mark]
+        ours = [region for _, region, mark in regions if mark == NAMED]
         # A library that rewrites a sidecar repeats its MWG regions as Microsoft's.
         return [region for _, region, mark in regions if not mark] + [
             region

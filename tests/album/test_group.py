@@ -57,6 +57,7 @@ def test_output_replaces_only_its_own_untouched_folder(kfda, pile):
     Path("people/person-001/.DS_Store").touch()
     kfda("group", pile, "--output", "people")
     assert contents("people") == first
+    assert "being grouped" in kfda("group", "people", "--output", "people", status=1).stderr
     cut = next(Path("people/person-003").iterdir())
     for old, new in [
         ("people/person-001", "people/alice"),

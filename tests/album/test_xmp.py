@@ -128,6 +128,16 @@ def test_names_in_the_photo_stay_visible_and_stay_its_own(orl, family, exiftool)
     assert [region.name for region in tagged_faces("a.jpg")] == ["Ann"]
 
 
+def test_a_microsoft_tag_in_the_sidecar_wins_in_every_run(orl, family, exiftool):
+    photo(orl, "a.jpg", "s8/9", "s7/9")
+    region = "{PersonDisplayName=Zoë,Rectangle=0.12|, 0.19|, 0.24|, 0.4}"
+    exiftool(f"-RegionInfoMP={{Regions=[{region}]}}", "a.jpg.xmp")
+    for _ in range(2):
+        kfda_face.identify("a.jpg", xmp=True)
+        assert names_in(exiftool, "a.jpg.xmp") == ["Zoë", "bob"]
+    assert [region.name for region in tagged_faces("a.jpg")] == ["Zoë"]
+
+
 def test_our_names_are_kept_up_to_date_and_are_not_truth(orl, family, shots, exiftool):
     photo(orl, "a.jpg", "s8/9", "s7/9")
     photo(orl, "stranger.jpg", "s14/1")
