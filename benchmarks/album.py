@@ -104,7 +104,7 @@ def fill_index(scratch, name, sizes):
     """Index stand-in files as if each held one face, of made-up people with this many photos.
 
     The first people are centred on the groups in the pile. A face is its person's direction plus
-    noise, such that two of one person have a cosine of about 0.65, as in LFW.
+    more or less noise, such that two of one person have a cosine of about 0.7, as in LFW.
     """
     real, random = (
         unlabelled_scanner(unlabelled_settings("auto", {}), None),
@@ -115,7 +115,8 @@ def fill_index(scratch, name, sizes):
     centres = random.normal(0, 128**-0.5, (max(len(sizes), len(known)), 128))
     centres[: len(known)] = [face.vector for face in known]
     people = random.permutation(np.repeat(range(len(sizes)), sizes))
-    vectors = centres[people] + random.normal(0, 0.065, (len(people), 128))
+    quality = random.uniform(0.035, 0.085, (len(people), 1))
+    vectors = centres[people] + random.normal(0, quality, (len(people), 128))
     vectors = np.float32(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
 
     class StandIn(Scanner):

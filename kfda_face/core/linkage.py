@@ -12,6 +12,11 @@ from kfda_face.base.arrays import Floats, Indices, Vectors, blocks, squared_leng
 
 CELLS = 1 << 23
 """Inner products held at once."""
+SLACK = 0.1
+"""A group whose nearest is in a merging pair joins it at once, if it is hardly further from them
+than they are from each other: by this share of the cut-off distance, 1 - least. Otherwise a
+person's clearest photos, being nearest to all the others, take those in one a round, and each
+round searches again for all of them."""
 
 
 def directions(vectors: Vectors, mirror: bool) -> Floats:
@@ -26,11 +31,12 @@ def directions(vectors: Vectors, mirror: bool) -> Floats:
     return rows
 
 
-def average_linkage(rows: Floats, least: float, apart: Indices) -> Indices:
+def average_linkage(rows: Floats, least: float, apart: Indices, slack: float = SLACK) -> Indices:
     """Merge groups for as long as the mean inner product between two is at least `least`.
 
     rows: (n, d). apart: (m, 2), pairs of rows that must not end in one group.
-    Returns each row's group, as the lowest row in it: (n,).
+    slack: 0 for exact average linkage; see `SLACK`.
+    Returns each row's group, as one of the rows in it: (n,).
     """
     count = len(rows)
     means, sizes, group = rows.copy(), np.ones(count, rows.dtype), np.arange(count)
@@ -45,16 +51,43 @@ def average_linkage(rows: Floats, least: float, apart: Indices) -> Indices:
         # Rounding may leave no pair mutual, but the nearest pair of all can always merge.
         top = live[best[live].argmax()]
         nearest[nearest[top]] = top
-        kept = live[(nearest[nearest[live]] == live) & (live < nearest[live])]
-        kept = np.union1d(kept, [min(top, nearest[top])])
-        gone = nearest[kept]
-        sizes[kept] += sizes[gone]
-        means[kept] += (means[gone] - means[kept]) * (sizes[gone] / sizes[kept])[:, None]
-        renamed, changed = np.arange(count), np.zeros(count, bool)
-        renamed[gone], changed[kept], changed[gone] = kept, True, True
-        group, live = renamed[group], live[renamed[live] == live]
+        paired = np.zeros(count, bool)
+        paired[live[nearest[nearest[live]] == live]] = paired[nearest[top]] = True
+        into = np.where(paired, np.minimum(np.arange(count), nearest), np.arange(count))
+
+        late = live[~paired[live] & paired[nearest[live]]]
+        late = late[best[late] > best[nearest[late]] - slack * (1 - least)] if slack else late[:0]
+        into[late] = into[nearest[late]]
+        misfits = _misfits(means, sizes, into, late, least, group[apart])
+        into[misfits] = misfits
+
+        merged, sums, weights = _unions(means, sizes, into)
+        means[merged], sizes[merged] = sums / weights[:, None], weights
+        changed = np.isin(into, merged)
+        group, live = into[group], live[into[live] == live]
         stale = live[changed[live] | changed[nearest[live]]]
     return group
+
+
+def _unions(means: Floats, sizes: Floats, into: Indices) -> tuple[Indices, Floats, Floats]:
+    """Return the groups that others merge `into`, in order, with their sums and sizes after."""
+    moving = np.flatnonzero(into != np.arange(len(into)))
+    merged, places = np.unique(into[moving], return_inverse=True)
+    sums = means[merged] * sizes[merged, None]
+    np.add.at(sums, places, means[moving] * sizes[moving, None])
+    return merged, sums, sizes[merged] + np.bincount(places, sizes[moving]).astype(sizes.dtype)
+
+
+def _misfits(
+    means: Floats, sizes: Floats, into: Indices, late: Indices, least: float, apart: Indices
+) -> Indices:
+    """Return the `late` groups that are unlike, or must stay apart from, what they would join."""
+    merged, sums, weights = _unions(means, sizes, into)
+    places = np.searchsorted(merged, into[late])
+    others = sums[places] - means[late] * sizes[late, None]
+    alike = np.einsum("ij,ij->i", means[late], others) / (weights[places] - sizes[late])
+    barred = apart[into[apart[:, 0]] == into[apart[:, 1]], 0]
+    return late[(alike < least) | np.isin(late, barred)]
 
 
 def nearest_of(rows: Floats, others: Floats) -> tuple[Indices, Floats]:
