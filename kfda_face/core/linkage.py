@@ -87,7 +87,7 @@ def _misfits(
     others = sums[places] - means[late] * sizes[late, None]
     alike = np.einsum("ij,ij->i", means[late], others) / (weights[places] - sizes[late])
     barred = apart[into[apart[:, 0]] == into[apart[:, 1]], 0]
-    return late[(alike < least) | np.isin(late, barred)]
+    return late.compress((alike < least) | np.isin(late, barred))
 
 
 def nearest_of(rows: Floats, others: Floats) -> tuple[Indices, Floats]:
