@@ -5,9 +5,8 @@ from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from xxhash import xxh3_64_intdigest
 
-from kfda_face.base.arrays import Floats, Indices, Vectors, blocks, evenly_spaced
+from kfda_face.base.arrays import Floats, Indices, Vectors, blocks
 from kfda_face.base.errors import SettingError
 from kfda_face.core.classifiers import Classifier
 from kfda_face.core.kernels import BLOCK, GivenKernel, Kernel, scaled_gamma
@@ -18,9 +17,9 @@ from kfda_face.core.selection import (
     calibrate_odds,
     choose_ridge,
     class_offsets,
+    distinct_rows,
     fit_with_trials,
     softmax,
-    trials_last,
 )
 from kfda_face.settings.kinds import whole
 from kfda_face.settings.schema import check
@@ -111,7 +110,7 @@ class KernelFisherDiscriminant(
         self.classes_, labels = np.unique(targets, return_inverse=True)
         weights = _checked_weights(sample_weight, len(labels))
         favour = self._class_weights(labels, weights)
-        rows, copies = _distinct(vectors, labels, _checked_weights(weights * favour[labels]))
+        rows, copies = distinct_rows(vectors, labels, _checked_weights(weights * favour[labels]))
         self._present, dense = np.unique(labels[rows], return_inverse=True)
 
         kernel, vectors = self._kernel(vectors, rows, copies)
@@ -262,17 +261,3 @@ def _checked_weights(given: ArrayLike | None, count: int | None = None) -> Float
             "Give each row a weight of 0 or more.",
         )
     return weights
-
-
-def _distinct(vectors: Floats, labels: Indices, weights: Floats) -> tuple[Indices, Floats | None]:
-    """Return the rows that count, and their weights unless all are 1. Equal rows become one.
-
-    A row that is left out must take its copies with it, or no ridge at all would seem best.
-    The rows are sorted, so that those sampled or left out do not depend on the order given.
-    """
-    digests = np.array([xxh3_64_intdigest(vector.data) for vector in vectors], np.uint64)
-    order = np.lexsort([digests, *vectors.T[evenly_spaced(vectors.shape[1], 3)], labels])
-    starts = np.flatnonzero(np.r_[1, np.diff(digests[order]) | (np.diff(labels[order]) > 0)])
-    merged: Floats = np.add.reduceat(weights[order], starts)
-    kept = np.flatnonzero(merged)[trials_last(int(np.count_nonzero(merged)))]
-    return order[starts[kept]], None if (merged[kept] == 1).all() else merged[kept]

@@ -6,6 +6,7 @@ needs the model to be fitted again.
 """
 
 import numpy as np
+from xxhash import xxh3_64_intdigest
 
 from kfda_face.base.arrays import Floats, Indices, evenly_spaced, turns
 from kfda_face.core.kernels import KernelTable
@@ -20,6 +21,25 @@ FEWEST_ROWS, SAMPLED_SHARE, MOST_ROWS = 150, 0.1, 1000
 MOST_TRIALS = 600
 OFFSET_PULL = 1.0
 """One over the variance of a class's offset around its log prior."""
+
+
+def distinct_rows(
+    vectors: Floats, labels: Indices, weights: Floats
+) -> tuple[Indices, Floats | None]:
+    """Return the rows that count, and their weights unless all are 1. Equal rows become one.
+
+    A row that is left out must take its copies with it, or no ridge at all would seem best.
+    The rows are sorted, so that those sampled or left out do not depend on the order given,
+    and end with an even sample for `fit_with_trials`.
+    """
+    digests = np.array([xxh3_64_intdigest(vector.data) for vector in vectors], np.uint64)
+    order = np.lexsort([digests, *vectors.T[evenly_spaced(vectors.shape[1], 3)], labels])
+    starts = np.flatnonzero(np.r_[1, np.diff(digests[order]) | (np.diff(labels[order]) > 0)])
+    merged: Floats = np.add.reduceat(weights[order], starts)
+    kept = np.flatnonzero(merged)
+    trials = evenly_spaced(len(kept), MOST_TRIALS)
+    kept = np.append(np.delete(kept, trials), kept[trials])
+    return order[starts[kept]], None if (merged[kept] == 1).all() else merged[kept]
 
 
 def choose_ridge(
@@ -55,16 +75,10 @@ def choose_ridge(
     return float(RIDGES[as_good][-1] * weights.mean())
 
 
-def trials_last(count: int) -> Indices:
-    """Return an order of the rows that ends with an even sample, for `fit_with_trials`."""
-    trials = evenly_spaced(count, MOST_TRIALS)
-    return np.append(np.delete(np.arange(count), trials), trials)
-
-
 def fit_with_trials(
     chain: Chain, table: KernelTable, rows: Indices, labels: Indices, copies: Floats | None = None
 ) -> tuple[Recogniser, Indices, Floats]:
-    """Fit, and also score some rows as if they had been left out. Order them by `trials_last`.
+    """Fit, and also score some of the last rows as if they had been left out.
 
     Returns the recogniser, those rows' places in `rows`, and their (trials, classes) scores.
     """

@@ -95,7 +95,7 @@ def line_plot(
         rows += [[name, *cells] for cells in zip(places, *columns, strict=True)]
     plot, lines = Plot(rows), lines[:MOST_LINES]
     names = [label(line.name, 60) for line in lines]
-    abreast = max(min(64 // (max(map(len, names)) + 8), 4), 1)
+    abreast = max(min(84 // (max(map(len, names)) + 8), 4), 1)
     with drawing(plot, 3.2 + 0.19 * -(-len(lines) // abreast), [*names, *ticks]) as figure:
         axes, drawn = figure.subplots(), []
         for index, (_, x, y, deviation) in enumerate(lines):

@@ -134,5 +134,5 @@ def _headings(name: str, values: list[str]) -> tuple[str, list[str], list[str]]:
 def _cell(result: Result | None) -> str:
     if result is None or result.accuracy is None:
         return ""
-    spread = f" ± {100 * result.accuracy_std:.1f}" if len(result.scores.accuracies()) > 1 else ""
-    return f"{100 * result.accuracy:.1f}{spread}"
+    spread = f" ± {100 * result.accuracy_std:.2f}" if len(result.scores.accuracies()) > 1 else ""
+    return f"{100 * result.accuracy:.2f}{spread}"

@@ -1,11 +1,14 @@
 import csv
 import io
+from copy import copy
 
 import numpy as np
 import pytest
 
 import kfda_face
 from kfda_face import KfdaError
+from kfda_face.cli.evaluate import command
+from kfda_face.cli.options import refuse_repeats
 from kfda_face.evaluation.degradations import Degradation
 from kfda_face.faces.face import Box
 from kfda_face.media.pictures import Picture
@@ -52,7 +55,7 @@ def test_the_table_of_methods_by_training_size(kfda, faces):
         csv.DictReader(io.StringIO(kfda("evaluate", faces, *plan, "--format", "csv").stdout))
     )
     for line, own in ((first, rows[::2]), (second, rows[1::2])):
-        assert line.split()[1::3] == [f"{100 * float(row['accuracy']):.1f}" for row in own]
+        assert line.split()[1::3] == [f"{100 * float(row['accuracy']):.2f}" for row in own]
 
 
 def test_an_idle_setting_fits_every_column(faces):
@@ -120,3 +123,12 @@ def test_levels_are_in_their_stated_units():
 def test_impossible_sweeps_are_explained(faces, plan, message):
     with pytest.raises(KfdaError, match=message):
         kfda_face.evaluate(faces, **plan)
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [(["--degree=2", "--degree", "3"], "--vary degree=A,B"), (["--seed=1", "--seed=1"], "once")],
+)
+def test_a_flag_that_cannot_repeat_says_so(faces, flags, message):
+    with pytest.raises(KfdaError, match=f"cannot be repeated.*{message}"):
+        refuse_repeats(copy(command)).make_context("evaluate", [str(faces), *flags])
