@@ -3,6 +3,7 @@
 import csv
 import os
 from collections import Counter
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ from kfda_face.base.text import person_name, read_text
 from kfda_face.media.array_files import Layout, list_array
 from kfda_face.media.dataset import Dataset
 
-LARGEST_TABLE = 2_000_000_000
+LARGEST_TABLE = 500_000_000
 _LABELS = (
     "label",
     "labels",
@@ -25,18 +26,19 @@ _LABELS = (
     "y",
     "name",
 )
-_COUNTERS = ("", "id", "index", "unnamed: 0")
+_NOT_FEATURES = {"", "id", "index", "unnamed: 0", *_LABELS} - {"y"}
 _FORMAT = "Write one sample a line: its numbers, and its label in a column headed 'label'."
 
 
 def list_table(path: str, layout: Layout) -> Dataset | None:
-    """Read a table of samples. None if it is mostly not numbers, as a list of photos is not."""
+    """Read a table of samples. None for a list of photos, whatever other columns it has."""
     text = read_text(Path(path), LARGEST_TABLE, DataError)
     lines = {n: s for n, s in enumerate(text.split("\n"), 1) if s.strip(' \t;,"')}
     middle = [*lines.values()][len(lines) // 2] if lines else ""
     delimiter = max(";\t, ", key=lambda mark: sum(map(_is_number, _cells(middle, mark))))
-    numeric = [_is_number(cell) for cell in _cells(middle, delimiter)]
-    if sum(numeric) < 2 or (sum(numeric) < 8 and _names_a_file(path, _cells(middle, delimiter))):
+    if sum(map(_is_number, _cells(middle, delimiter))) < 2:
+        return None
+    if not layout.features and any(_names_a_file(path, s) for s in islice(lines.values(), 20)):
         return None
 
     rows = {number: _cells(line, delimiter) for number, line in lines.items()}
@@ -52,7 +54,8 @@ def list_table(path: str, layout: Layout) -> Dataset | None:
     ignored = [
         place
         for place, cells in enumerate(columns)
-        if place != label and (_is_text(cells) or _counts_up(cells) or names[place] in _COUNTERS)
+        if place != label
+        and (_is_text(cells) or _counts_up(cells) or names[place] in _NOT_FEATURES)
     ]
     kept = [place for place in range(len(columns)) if place != label and place not in ignored]
     if not kept:
@@ -99,8 +102,9 @@ def _counts_up(cells: tuple[str, ...] | list[str]) -> bool:
     return start is not None and all(cell == str(n) for n, cell in enumerate(cells, start))
 
 
-def _names_a_file(path: str, cells: list[str]) -> bool:
+def _names_a_file(path: str, line: str) -> bool:
     bases = (os.path.dirname(path), "")
+    cells = (cell for mark in ";\t," for cell in _cells(line, mark) if not _is_number(cell))
     return any(os.path.isfile(os.path.join(b, c.replace("\\", "/"))) for c in cells for b in bases)
 
 
@@ -126,7 +130,7 @@ def _is_heading(rows: dict[int, list[str]]) -> bool:
     first, second, *_ = rows.values()
     over_numbers = [top for top, cell in zip(first, second, strict=True) if _is_number(cell)]
     numbers = [cell for cell in first if _is_number(cell)]
-    return 2 * len(numbers) <= len(over_numbers) or _counts_up(numbers)
+    return 2 * len(numbers) <= len(over_numbers) or (len(numbers) > 1 and _counts_up(numbers))
 
 
 def _label_column(
@@ -138,7 +142,7 @@ def _label_column(
         if name not in headings + places:
             raise DataError(f"{path} has no column '{name}'.", suggest(name, headings or places))
         return headings.index(name) if name in headings else int(name) - 1
-    repeating = [place for place, cells in enumerate(columns) if len(set(cells)) < len(cells)]
+    repeating = [place for place, cells in enumerate(columns) if 1 < len(set(cells)) < len(cells)]
     headed = [place for place, heading in enumerate(headings) if heading in _LABELS]
     ends = {0, len(columns) - 1, int(_counts_up(columns[0]))}
     found = (
@@ -148,9 +152,10 @@ def _label_column(
         or [place for place in sorted(ends.intersection(repeating)) if _is_whole(columns[place])]
     )
     if len(found) != 1:
-        which = " or ".join(headings[p] if headings else str(p + 1) for p in found) or "none"
+        which = " or ".join(headings[p] if headings else str(p + 1) for p in found)
         raise DataError(
-            f"It is not clear which column of {path} holds the labels; it could be {which}.",
+            f"It is not clear which column of {path} holds the labels"
+            + (f"; it could be {which}." if found else "."),
             "Head that one alone 'label', or give its name or number as --variables COLUMN.",
         )
     return found[0]

@@ -97,6 +97,7 @@ def table(heading, line):
         table("", "{y},{x[0]},{x[1]},{x[2]}"),
         table("", "{x[0]:e} {x[1]:e} {x[2]:e} {y:e}"),
         table(",0,1,2,label", "{n},{x[0]},{x[1]},{x[2]},{y}"),
+        table("label,,a,b,c,", "{y},,{x[0]},{x[1]},{x[2]},"),
         table("0,1,2,3", "{x[0]},{x[1]},{x[2]},{y}"),
         table("\ufeffMy features;;;\r\na;Person;b;c", "{x[0]};{y};{x[1]};{x[2]}\r").replace(
             ".", ","
@@ -125,6 +126,13 @@ def test_bad_tables_are_explained(text, message):
     Path("set.csv").write_text(text)
     with pytest.raises(KfdaError, match=message):
         opened("set.csv")
+
+
+def test_a_list_of_photos_with_numbers_beside_them_is_photos_unless_told():
+    Path("a 1 2 3.png").touch()
+    Path("set.csv").write_text(table("path,label,a,b,c", "a 1 2 3.png,{y},{x[0]},{x[1]},{x[2]}"))
+    assert opened("set.csv").vectors is None
+    assert (open_samples("set.csv", (), Layout(features=True)).vectors == FEW).all()
 
 
 def test_pickles_are_never_opened():
