@@ -191,9 +191,10 @@ def test_the_shortcuts_agree_with_the_whole_curve():
         assert claims.true_accepts(0.001) is None
 
 
-def test_one_round_is_a_paired_t_test_over_people():
+def test_one_round_is_a_paired_t_test_over_people(monkeypatch):
     first, second = random_scores(0), random_scores(1)
     expected = stats.ttest_rel(*(np.bincount(s.label, s.right) / 40 for s in (first, second)))
+    monkeypatch.setattr("kfda_face.evaluation.comparison._mutual", lambda *_: 0)
     found = compare(first, second, "")
     assert found.p_value == pytest.approx(expected.pvalue)
     assert (found.low, found.high) == pytest.approx(tuple(expected.confidence_interval()))
