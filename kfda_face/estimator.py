@@ -9,11 +9,10 @@ from numpy.typing import ArrayLike
 from kfda_face.base.arrays import Floats, Indices, Vectors, blocks
 from kfda_face.base.errors import SettingError
 from kfda_face.core.classifiers import Classifier
-from kfda_face.core.kernels import BLOCK, GivenKernel, Kernel, scaled_gamma
+from kfda_face.core.kernels import BLOCK, GivenKernel, Kernel, KernelTable, scaled_gamma
 from kfda_face.core.methods import Method
 from kfda_face.core.recogniser import Chain
 from kfda_face.core.selection import (
-    USUAL_RIDGE,
     calibrate_odds,
     choose_ridge,
     class_offsets,
@@ -39,6 +38,7 @@ except ImportError as error:
     raise ImportError('The estimator needs scikit-learn: pip install ".[sklearn]"') from error
 
 _SKLEARN_NAMES = {"rbf": "gaussian", "poly": "polynomial"}
+_CACHED = 600  # Up to this many rows, the ridge's sample is worth sharing with the fit.
 _NEVER = -1e30  # The score of a class whose rows all have weight 0.
 
 
@@ -115,14 +115,13 @@ class KernelFisherDiscriminant(
 
         kernel, vectors = self._kernel(vectors, rows, copies)
         rows = np.arange(len(rows))
-        chain = self._chain(kernel, USUAL_RIDGE, len(rows))
-        if self.ridge == "auto":
-            self.ridge_ = choose_ridge(chain.table(vectors, cached=False), rows, dense, copies)
-        else:
-            self.ridge_ = float(self.ridge)
-        chain = self._chain(kernel, self.ridge_, len(rows))
-        table = chain.table(vectors, cached=False)
+        table = KernelTable(kernel, vectors, cached=len(rows) <= _CACHED)
+        auto = self.ridge == "auto"
+        self.ridge_ = choose_ridge(table, rows, dense, copies) if auto else float(self.ridge)
+        chain = self._chain(kernel, len(rows))
+        table = table if table.cached else chain.table(vectors, cached=False)
         self.recogniser_, held, scores = fit_with_trials(chain, table, rows, dense, copies)
+        table.release()
 
         # A nearest neighbour is likelier to be of a large class anyway, and a network learns sizes.
         priors = {
@@ -216,8 +215,9 @@ class KernelFisherDiscriminant(
             )
         return values
 
-    def _chain(self, kernel: Kernel, ridge: float, count: int) -> Chain:
-        method = Method(self.method, None if self.components == "all" else self.components, ridge)
+    def _chain(self, kernel: Kernel, count: int) -> Chain:
+        components = None if self.components == "all" else self.components
+        method = Method(self.method, components, self.ridge_)
         chain = Chain(kernel, method, Classifier(self.classifier, self.distance))
         return chain.sized(count, len(self._present), self.exact_limit, self.landmarks)
 

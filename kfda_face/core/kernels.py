@@ -170,6 +170,8 @@ class KernelTable:
     @cached_property
     def diagonal(self) -> Floats:
         """k(x, x) for every row."""
+        if self.cached and self.dtype == np.float64:
+            return self.everything.diagonal().copy()
         parts = blocks(len(self.vectors), 256)
         return np.concatenate([self.kernel.diagonal(widen(self.vectors[part])) for part in parts])
 
