@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from kfda_face.gallery.embedding import embed as embed
     from kfda_face.gallery.enrolment import enroll as enroll
     from kfda_face.gallery.enrolment import forget as forget
+    from kfda_face.gallery.enrolment import rename as rename
     from kfda_face.gallery.model_file import load as load
     from kfda_face.gallery.pairs import compare as compare
     from kfda_face.gallery.training import train as train
@@ -38,6 +39,7 @@ _HOMES = {
     "group": "album.grouping",
     "identify": "album.identifier",
     "load": "gallery.model_file",
+    "rename": "gallery.enrolment",
     "train": "gallery.training",
     "tune": "evaluation.tuning",
     "verify": "album.identifier",

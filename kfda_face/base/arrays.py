@@ -46,21 +46,6 @@ def evenly_spaced(count: int, most: int) -> Indices:
     return np.arange(kept) * count // max(kept, 1)
 
 
-def likeness(probes: Vectors, photos: Vectors, mirror: bool) -> Floats:
-    """Return Pearson's r between descriptors: (p, d), (n, d) -> (p, n).
-
-    With `mirror`, the descriptors are folded (see `core.kernels.Kernel`), and each photo counts
-    as itself or as its mirror image, whichever is more alike.
-    """
-    even = probes.shape[1] // 2 if mirror else probes.shape[1]
-    x, y = widen(probes), widen(photos)
-    # Centring after the products keeps those of int8 descriptors exact.
-    sums = [rows[:, :even].sum(axis=1).astype(float) / even**0.5 for rows in (x, y)]
-    spreads = [np.abs(squared_lengths(rows) - s**2) for rows, s in zip((x, y), sums, strict=True)]
-    products = x[:, :even] @ y[:, :even].T - np.outer(*sums) + np.abs(x[:, even:] @ y[:, even:].T)
-    return np.asarray(products / (np.sqrt(np.outer(*spreads)) + 1e-12))
-
-
 def numbered(keys: Iterable[Hashable]) -> Indices:
     """Replace keys by numbers from 0, in the order in which they first appear."""
     numbers: dict[Hashable, int] = {}

@@ -42,5 +42,5 @@ def command(faces: str, model: str, overrides: dict[str, Any], **options: Any) -
         f"Trained {model}: {headcount(training.model)}.",
         *skipped_summary(training.skipped),
         *summary(training.model),
-        *advice(training.model, faces, model),
+        *advice(training.model, faces, model, options["config"]),
     )

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from kfda_face.base.arrays import Floats, Vectors, blocks, likeness, widen
+from kfda_face.base.arrays import Floats, Vectors, blocks, widen
+from kfda_face.core.likenesses import likeness
 from kfda_face.core.recogniser import Recogniser
 
 _PAIRS_AT_ONCE = 64

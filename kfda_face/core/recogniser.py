@@ -6,9 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from kfda_face.base.arrays import Floats, Indices, Vectors, blocks, evenly_spaced, likeness, widen
+from kfda_face.base.arrays import Floats, Indices, Vectors, blocks, evenly_spaced, widen
 from kfda_face.core.classifiers import Classifier, Templates, templates_for
 from kfda_face.core.kernels import BLOCK, Kernel, KernelTable
+from kfda_face.core.likenesses import likeness
 from kfda_face.core.methods import Method
 from kfda_face.core.subspace import Subspace
 

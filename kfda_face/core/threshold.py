@@ -1,103 +1,185 @@
-"""Where to draw the line between a match and a stranger. docs/strangers.md explains why."""
+"""The line between a person and strangers. docs/strangers.md explains it with an example.
+
+The chain says who a probe is most like. This rule says whether it is that person, from the vectors
+alone, so no setting of the chain can move it. With k the kernel of `Likenesses`, each person gets
+the ridge regression f(x) = k(x, photos) w that is 1 on their photos and 0 on other people's.
+A probe is accepted if its shortfall 1 - f(x) is at most
+
+    ((1 - u) alone / n^decay + u crowded / n^0.2) (100 false_accept / (1 + people / 60))^spread
+
+where n counts the person's distinct shots, alone = 1 - exp(-distance / width), and u = e / (3 + e).
+e is how much of a face like theirs the other people's photos take away from f.
+"""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from kfda_face.base.arrays import Floats, Mask, Vectors, evenly_spaced, likeness
-from kfda_face.core.recogniser import Recogniser
+from kfda_face.base.arrays import Floats, Indices, Mask, Vectors, evenly_spaced, turns
+from kfda_face.core.likenesses import Likenesses, Prepared, shots
+from kfda_face.core.prior import Prior
 
-SMALL_GALLERY = 15
-"""With this many people, those held out say as much about everyone else as the prior does."""
-FEWEST_PEOPLE = 5
-FEWEST_TRIALS = 10
-ANY_SCORE = -1e38
-COSINE_SLOPE = 0.045
-
-
-@dataclass(frozen=True)
-class Prior:
-    """What is known of a descriptor in advance, measured over several data sets."""
-
-    junk: float  # Hardly any face is less like its owner's photos than this.
-    stranger: float  # One stranger in 100 is more like somebody in a tiny gallery than this.
-    slope: float  # How much higher that lies for a rate e times smaller.
-    cosine: float | None = None  # As `stranger`, for the scores, if they are of a known kind.
+COHORT, MOST_PHOTOS = 256, 2000
+"""The most photos of everybody, and of one person, that the rule looks at."""
+RIDGE = 0.01
+LOOKALIKE = 0.85
+"""A photo within this share of the prior's distance may be the person's under another name."""
+CROWDED_DECAY, HALF_CROWDED, FEW_PEOPLE = 0.2, 3, 60
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
+class _Rule:
+    """One person's f, and the shortfall that they allow at a rate of 1%."""
+
+    own: Indices  # Their photos.
+    own_weights: Floats
+    cohort_weights: Floats
+    width: float
+    allowed: float
+
+
 class Threshold:
-    """A match needs this score, and this likeness to a photo of the person matched."""
+    """Judges probes against a gallery. A person's rule is made when it is first needed.
 
-    score: float
-    likeness: float
-
-    def accepts(self, scores: Floats, likenesses: Floats) -> Mask:
-        """Decide for each probe's best match. This way round, NaN is rejected."""
-        return (scores >= self.score) & (likenesses >= self.likeness)
-
-    def judge(self, recogniser: Recogniser, probes: Vectors, scores: Floats) -> Mask:
-        """Decide for probes (p, d), given their scores (p, people)."""
-        return self.accepts(scores.max(axis=1), recogniser.likeness(probes, scores.argmax(axis=1)))
-
-
-def least_likeness(recogniser: Recogniser, prior: Prior, false_accept: float) -> float:
-    """Return the likeness that a match needs: much where the scores cannot be trusted."""
-    small = len(recogniser.subspace.means) < SMALL_GALLERY
-    if recogniser.has_axes and (prior.cosine or not small):
-        return prior.junk
-    stranger = prior.stranger + prior.slope * math.log(0.01 / false_accept)
-    return min(max(stranger, _own_likeness(recogniser), prior.junk), 0.999)
-
-
-def least_score(strangers: Floats, people: int, prior: Prior, false_accept: float) -> float:
-    """Return the score that a match needs, given held-out strangers' best scores.
-
-    The fewer the people, the less their scores say: the estimate then leans on the prior,
-    t = w prior + (1 - w) measured with w = 1 / (1 + (people / 15)^2), or lacking one is raised
-    by two standard errors.
+    vectors: (n, d). labels: (n,) from 0, or -1 for rows that are not in the gallery.
+    between: the likenesses among all the vectors, if they are at hand.
     """
-    enough = len(strangers) >= FEWEST_TRIALS
-    if prior.cosine is None:
-        if not enough or people < FEWEST_PEOPLE:
-            return ANY_SCORE
-        return tail_quantile(strangers, false_accept) + 2 * float(strangers.std()) / math.sqrt(
-            people
+
+    def __init__(
+        self,
+        prior: Prior,
+        vectors: Vectors,
+        labels: Indices,
+        mirror: bool,
+        between: Likenesses | None = None,
+    ) -> None:
+        self._prior, self._vectors, self._labels = prior, vectors, labels
+        self._mirror, self._between = mirror, between
+        enrolled = np.flatnonzero(labels >= 0)
+        # Everybody's first photo, then everybody's second, as far as there is room.
+        order = np.argsort(turns(labels[enrolled]), kind="stable")
+        self._people = int(labels.max()) + 1
+        self._cohort = enrolled[
+            order[evenly_spaced(max(self._people, min(len(order), COHORT)), COHORT)]
+        ]
+        self._prepared_cohort: Prepared | None = None
+        self._inverses: dict[float, Floats] = {}
+        self._rules: dict[int, _Rule] = {}
+
+    def accepts(self, probes: Vectors, people: Indices, false_accept: float) -> Mask:
+        """Say whether each probe (p, d) is the person given for it."""
+        accepted = np.zeros(len(probes), bool)
+        to_cohort = self._prepared(probes).against(self._cohort_vectors())
+        for person, theirs in _by_person(people):
+            rule = self._rule(person)
+            to_own = self._prepared(probes[theirs]).against(self._prepared(self._vectors[rule.own]))
+            rows = to_cohort.part(theirs, np.arange(len(self._cohort)))
+            accepted[theirs] = self._passes(rule, to_own, rows, false_accept)
+        return accepted
+
+    def accepts_rows(self, rows: Indices, people: Indices, false_accept: float) -> Mask:
+        """Say the same of probes that are among the vectors."""
+        accepted = np.zeros(len(rows), bool)
+        for person, theirs in _by_person(people):
+            accepted[theirs] = self._rows_pass(self._rule(person), rows[theirs], false_accept)
+        return accepted
+
+    def share_taken_for(self, person: int, other: int, false_accept: float) -> float:
+        """Return the share of a person's photos that would pass as `other` if not enrolled."""
+        rule = self._fit(other, ignored=self._labels[self._cohort] == person)
+        return float(self._rows_pass(rule, self._photos_of(person), false_accept).mean())
+
+    def _rows_pass(self, rule: _Rule, rows: Indices, false_accept: float) -> Mask:
+        return self._passes(
+            rule, self._among(rows, rule.own), self._among(rows, self._cohort), false_accept
         )
-    expected = min(prior.cosine + COSINE_SLOPE * math.log(0.01 / false_accept), 0.99)
-    if not enough:
-        return expected
-    trust = 1 / (1 + (people / SMALL_GALLERY) ** 2)
-    blend = trust * expected + (1 - trust) * min(tail_quantile(strangers, false_accept), 0.99)
-    # People who look alike, or share a backdrop, can show the prior to be too low.
-    return max(blend, tail_quantile(strangers, max(false_accept, 0.1)))
+
+    def _passes(
+        self, rule: _Rule, to_own: Likenesses, to_cohort: Likenesses, false_accept: float
+    ) -> Mask:
+        fit = to_own.kernel(rule.width) @ rule.own_weights
+        fit += to_cohort.kernel(rule.width) @ rule.cohort_weights
+        rate = false_accept / (1 + self._people / FEW_PEOPLE)
+        allowed = rule.allowed * (100 * rate) ** self._prior.spread
+        nearest = to_own.distances.min(axis=1)
+        like = (1 - fit <= allowed) & (1 - nearest >= self._prior.least_likeness)
+        return np.asarray(like | (nearest < 1e-4))  # An enrolled photo is always its person.
+
+    def _rule(self, person: int) -> _Rule:
+        if person not in self._rules:
+            self._rules[person] = self._fit(person, np.zeros(len(self._cohort), bool))
+        return self._rules[person]
+
+    def _fit(self, person: int, ignored: Mask) -> _Rule:
+        """Solve for w by blocks, from the one inverse that everybody's cohort shares."""
+        prior, own = self._prior, self._photos_of(person)
+        within, across = self._among(own, own), self._among(own, self._cohort)
+        ignored = ignored | (self._labels[self._cohort] == person)
+        distinct = np.unique(shots(within.distances, prior.copy))
+        scale = self._scale(within.distances, across.distances, ~ignored)
+        width = scale * prior.width
+        left_out = ignored | (across.distances.min(axis=0) < LOOKALIKE * scale * prior.distance)
+
+        inverse, cross = self._inverse(width), across.kernel(width)
+        solved = inverse @ cross.T  # (cohort, own), then corrected to lack those left out.
+        solved -= inverse[:, left_out] @ np.linalg.solve(
+            inverse[np.ix_(left_out, left_out)], solved[left_out]
+        )
+        schur = within.kernel(width) + RIDGE * np.eye(len(own)) - cross @ solved
+        own_weights = np.linalg.solve(schur, np.ones(len(own)))
+        cohort_weights = -solved @ own_weights
+
+        explained = max(-float((cross @ cohort_weights).mean()), 0)
+        crowding, count = explained / (HALF_CROWDED + explained), len(distinct)
+        alone = (1 - math.exp(-prior.distance / prior.width)) / count**prior.decay
+        allowed = (1 - crowding) * alone + crowding * prior.crowded / count**CROWDED_DECAY
+        return _Rule(own, own_weights, cohort_weights, width, allowed)
+
+    def _scale(self, within: Floats, across: Floats, others: Mask) -> float:
+        """Return how much nearer than the prior expects this gallery's faces lie, from 0 to 1.
+
+        Frames that share a backdrop are all alike, strangers' too. The second nearest of the other
+        people shows that, where the nearest may be the same person under another name.
+        """
+        prior, scale = self._prior, 1.0
+        if others.any():
+            people = np.unique(self._labels[self._cohort[others]], return_inverse=True)[1]
+            means = np.sort(np.bincount(people, across.mean(axis=0)[others]) / np.bincount(people))
+            rank = min(2, len(means))
+            scale = min(scale, means[rank - 1] / prior.reach(rank / (len(means) + 1)))
+        if len(apart := within[within > prior.copy / 4]):
+            scale = min(scale, prior.own_ratio * float(np.median(apart)) / prior.distance)
+        # Steps of 2% let people share an inverse.
+        return float(1.02 ** round(math.log(max(scale, 1e-3), 1.02)))
+
+    def _inverse(self, width: float) -> Floats:
+        if width not in self._inverses:
+            gram = self._among(self._cohort, self._cohort).kernel(width)
+            self._inverses[width] = np.linalg.inv(gram + RIDGE * np.eye(len(gram)))
+        return self._inverses[width]
+
+    def _photos_of(self, person: int) -> Indices:
+        rows = np.flatnonzero(self._labels == person)
+        return rows[evenly_spaced(len(rows), MOST_PHOTOS)]
+
+    def _among(self, rows: Indices, columns: Indices) -> Likenesses:
+        if self._between:
+            return self._between.part(rows, columns)
+        first, second = (
+            self._cohort_vectors() if each is self._cohort else self._prepared(self._vectors[each])
+            for each in (rows, columns)
+        )
+        return first.against(second)
+
+    def _cohort_vectors(self) -> Prepared:
+        self._prepared_cohort = self._prepared_cohort or self._prepared(self._vectors[self._cohort])
+        return self._prepared_cohort
+
+    def _prepared(self, vectors: Vectors) -> Prepared:
+        return Prepared.of(vectors, self._mirror)
 
 
-def tail_quantile(scores: Floats, rate: float) -> float:
-    """Estimate the score that a share `rate` of strangers pass, from a sample of their scores.
-
-    The sample is usually too small to count, so an exponential tail is fitted to its k highest:
-    t = u + mean(s - u) ln(k / (n rate)), where u is the next score down.
-    """
-    ordered = np.sort(scores).astype(np.float64)[::-1]
-    if rate >= 0.1:
-        return float(ordered[int(rate * len(scores))])
-    count = max(math.ceil(5 * rate * len(scores)), min(30, len(scores) // 5))
-    excess = ordered[:count].mean() - ordered[count]
-    return float(ordered[count] + excess * math.log(count / (len(scores) * rate)))
-
-
-def _own_likeness(recogniser: Recogniser) -> float:
-    """Return a likeness a little below that between photos of one enrolled person.
-
-    Frames that share a backdrop are all alike, strangers' too, and need more than the prior.
-    """
-    nearest = []
-    for person in range(len(recogniser.subspace.means)):
-        rows = recogniser.rows[recogniser.labels == person]
-        photos = recogniser.table.vectors[rows[evenly_spaced(len(rows), 5)]]
-        alike = likeness(photos, photos, recogniser.table.kernel.mirror)
-        alike[alike > 0.98] = -1  # A photo and its near copies say nothing about the next one.
-        nearest += [value for value in alike.max(axis=1).tolist() if value > -1]
-    return 1 - 1.5 * (1 - sorted(nearest)[len(nearest) // 2]) if nearest else -1
+def _by_person(people: Indices) -> Iterator[tuple[int, Indices]]:
+    return ((person, np.flatnonzero(people == person)) for person in np.unique(people).tolist())

@@ -14,8 +14,9 @@ from kfda_face.evaluation.described import Described
 from kfda_face.evaluation.folds import run_folds, whole_outcome
 from kfda_face.evaluation.protocols import Split, folds
 from kfda_face.evaluation.scores import Scores
-from kfda_face.evaluation.suspects import Scale, mislabelled, twins
+from kfda_face.evaluation.suspects import Scale, mislabelled
 from kfda_face.gallery.choosing import choose
+from kfda_face.gallery.notices import look_alike
 from kfda_face.gallery.owners import reason_unused
 from kfda_face.media.labelled import Labelled, name_of, open_dataset
 from kfda_face.media.walking import Skipped
@@ -87,18 +88,21 @@ class _Auditor:
 
     def confusions(self) -> Iterator[Finding]:
         """Yield folders that are one person, and photos that belong to somebody else."""
-        if not self.splits or len(self.samples.people) < 2:
+        names, (people, labels) = (
+            self.samples.people,
+            np.unique(self.whole.labels, return_inverse=True),
+        )
+        vectors, settings = self.described.vectors[self.whole.rows], self.described.setup.settings
+        pairs = [(int(people[a]), int(people[b])) for a, b in look_alike(vectors, labels, settings)]
+        for first, second in pairs:
+            message = f"{names[first]} and {names[second]} are probably one person."
+            yield self._about_people("same_person", [first, second], message)
+        if not self.splits or len(names) < 2:
             return
         scores = self._scores(self.splits)
         if not (scores.right & np.isfinite(scores.best_rival)).any():
             return
-        scale, names = Scale.of(scores), self.samples.people
-        chain = self.described.setup.settings.chain(len(self.whole.rows), len(names))
-        table = chain.table(self.described.vectors, cached=chain.method.landmarks is None)
-        pairs = twins(chain, table, self.whole, scale)
-        for first, second in pairs:
-            message = f"{names[first]} and {names[second]} are probably one person."
-            yield self._about_people("same_person", [first, second], message)
+        scale = Scale.of(scores)
         if len(doubted := scores.sample[mislabelled(scores, scale)]):
             # A misfiled photo draws its owner's other photos after it, so look again without them.
             scores = self._scores(
@@ -123,7 +127,7 @@ class _Auditor:
                 )
 
     def copies(self) -> Iterator[Finding]:
-        """Yield the groups of identical images."""
+        """Yield the groups of identical images and near copies."""
         for group in self.samples.duplicates():
             people = list(dict.fromkeys(self.samples.dataset.people[index] for index in group))
             rows = [row for row in self.described.probe_rows[group[:6]].tolist() if row >= 0]
@@ -131,7 +135,9 @@ class _Auditor:
                 message = f"One image is filed under {' and '.join(people)}."
                 yield Finding("two_names", self._files(group), people, message, rows)
             else:
-                yield Finding("duplicate", self._files(group), people, "The same image.", rows)
+                same = len({self.described.scans[index].digest for index in group}) == 1
+                message = "The same image." if same else "Near copies of one shot."
+                yield Finding("duplicate", self._files(group), people, message, rows)
 
     def shortages(self) -> Iterator[Finding]:
         """Yield the people with too few photos, and the photos that cannot be trained on."""

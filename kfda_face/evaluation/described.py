@@ -46,7 +46,7 @@ class Described:
         """Read and describe a data set."""
         started = time.perf_counter()
         if dataset.vectors is None:
-            setup, scans = describe_dataset(dataset, choice, workers)
+            setup, scans = describe_dataset(dataset, choice, workers, sketches=True)
         else:
             setup = Setup(choice.settings, Framing(), choice.config)
             scans = [

@@ -18,7 +18,7 @@ from kfda_face.core.recogniser import Chain, Recogniser, fit
 from kfda_face.core.subspace import Subspace
 from kfda_face.core.threshold import Threshold
 from kfda_face.evaluation.protocols import Split
-from kfda_face.gallery.model import fit_open_set
+from kfda_face.gallery.model import threshold_of
 from kfda_face.settings.schema import Settings
 
 Kept = TypeVar("Kept")
@@ -64,6 +64,7 @@ class Fitted(NamedTuple):
     people: Indices  # The label behind each column of scores.
     recogniser: Recogniser
     threshold: Threshold | None
+    false_accept: float
     seconds: float
 
     def outcome(self, rows: Indices, vectors: Vectors | None = None) -> Outcome:
@@ -73,7 +74,7 @@ class Fitted(NamedTuple):
         accepted = np.ones(len(scores), bool)
         if self.threshold and len(rows):
             probes = (recogniser.table.vectors if vectors is None else vectors)[rows]
-            accepted = self.threshold.judge(recogniser, probes, scores)
+            accepted = self.threshold.accepts(probes, scores.argmax(axis=1), self.false_accept)
         return Outcome(self.people, scores, accepted, self.seconds + time.perf_counter() - started)
 
 
@@ -138,15 +139,13 @@ def fit_plans(table: KernelTable, plans: Sequence[Plan], fold: Fold) -> Iterator
         return method.finish(components(method.decomposer))
 
     for settings, chain in plans:
-        started, threshold = time.perf_counter(), None
-        if fold.stranger.any():
-            recogniser, threshold, _ = fit_open_set(
-                settings, chain, table, fold.rows, labels, fold.images
-            )
-        else:
-            cut = subspace(replace(chain.method, axes=None)).leading(chain.method.axes)
-            recogniser = fit(chain, table, fold.rows, labels, cut)
-        yield Fitted(people, recogniser, threshold, time.perf_counter() - started)
+        started = time.perf_counter()
+        cut = subspace(replace(chain.method, axes=None)).leading(chain.method.axes)
+        recogniser = fit(chain, table, fold.rows, labels, cut)
+        threshold = threshold_of(settings, recogniser) if fold.stranger.any() else None
+        yield Fitted(
+            people, recogniser, threshold, settings.false_accept, time.perf_counter() - started
+        )
 
 
 def whole_outcome(_: Fold, outcome: Outcome) -> Outcome:

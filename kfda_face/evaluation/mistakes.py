@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from kfda_face.base.arrays import likeness
+from kfda_face.core.likenesses import likeness
 from kfda_face.evaluation.results import Result
 from kfda_face.evaluation.scores import Scores
 from kfda_face.faces.thumbnails import thumbnail

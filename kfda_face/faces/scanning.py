@@ -1,19 +1,22 @@
 """From one photo to its faces, the same way for galleries and for probes."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import xxhash
+from PIL import Image
 
-from kfda_face.base.arrays import Floats, Vectors, likeness
+from kfda_face.base.arrays import Floats, Vectors
 from kfda_face.base.errors import ImageError, SettingError
 from kfda_face.base.workers import Workers
+from kfda_face.core.likenesses import likeness
 from kfda_face.faces.descriptors import Descriptor
 from kfda_face.faces.descriptors.cuts import CropDescriptor
 from kfda_face.faces.detectors import Detector
 from kfda_face.faces.face import Box, Detection, Face, Pose, Scan
 from kfda_face.faces.framing import CROP_SIDE, SEARCHES_FOR_PROCESSES, Framing, faces_unless_crop
+from kfda_face.media.copies import sketch
 from kfda_face.media.pictures import Picture
 from kfda_face.media.regions import Region
 from kfda_face.media.sources import Source
@@ -36,6 +39,7 @@ class Scanner:
     framing: Framing = field(default_factory=Framing)
     average: Floats | None = None  # The mean vector of a gallery of crops.
     digests: bool = False  # Whether scans carry each photo's identity.
+    sketches: bool = False  # Whether they carry what finds its near copies.
     training: bool = False  # Whether a large image must show a face.
     min_face: int | None = None  # The narrowest face to look for, if not the detector's usual.
 
@@ -54,7 +58,8 @@ class Scanner:
                 detections = self._tagged(picture, source.region, detections)
             faces = self._faces(picture) if detections is None else self._cut(picture, detections)
             digest = picture.digest if self.digests else ""
-            return Scan(source.file, faces, picture.size, digest, tagged=bool(source.region))
+            scan = Scan(source.file, faces, picture.size, digest, tagged=bool(source.region))
+            return replace(scan, sketch=sketch(_subject(picture, scan))) if self.sketches else scan
         except ImageError as error:
             return Scan(source.file, error=str(error))
 
@@ -156,6 +161,15 @@ class Scanner:
         else:
             vectors = self.descriptor.describe(picture, ordered)
         return tuple(map(Face, vectors, ordered))
+
+
+def _subject(picture: Picture, scan: Scan) -> Image.Image:
+    """Return the picture or, if the central face is small, its surroundings: a scene may stay."""
+    image, found = picture.grey, scan.faces[scan.central].detection if scan.faces else None
+    if found is None or 4 * found.pose.size > min(picture.size):
+        return image
+    x, y, size, _ = found.pose.scaled(image.width / picture.size[0])
+    return image.crop((x - size, y - size, x + size, y + size))
 
 
 def average_of(vectors: Sequence[Vectors] | Vectors) -> Floats:

@@ -1,8 +1,7 @@
-"""Add people to a model and erase them, from the descriptors that it holds."""
+"""Add people to a model, rename them and erase them, from the descriptors that it holds."""
 
 import os
-import shlex
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -17,6 +16,7 @@ from kfda_face.gallery.identity import stored_digests
 from kfda_face.gallery.memory import check_memory
 from kfda_face.gallery.model import Entry, Model, Photo, Setup, build_model
 from kfda_face.gallery.model_file import load, no_model
+from kfda_face.gallery.notices import name_notices, photo_notices
 from kfda_face.gallery.owners import Owner, numbered_faces, owners_of
 from kfda_face.gallery.storage import DEFAULT_MODEL, writing
 from kfda_face.gallery.training import describe_dataset, entries_from
@@ -97,7 +97,7 @@ def enroll(
             return Change(old, [], skipped, notes)
         new = _refit(setup, kept + added)
         store(new)
-    notes += _doubts(old, added, model) if old else []
+    notes += [*photo_notices(old, added, model), *name_notices(new, [name], model)] if old else []
     return Change(new, [photo for photo, _ in added], skipped, dataset.notes + notes)
 
 
@@ -120,9 +120,7 @@ def forget(
     names, wanted = paths_in(names), list(sources_of(photos))
     if not names and not wanted:
         raise SettingError("There is nothing to forget.", "Give a name or a --photo.")
-    if not os.path.exists(path_of(model, "the path of a model")):
-        raise no_model(model)  # Before the lock leaves its file there.
-    with writing(model) as store:
+    with writing(_existing(model)) as store:
         old = load(model)
         people = {old.spelling(name) for name in names} or set(old.people)
         doomed = [photo for photo in old.photos if photo.person in people]
@@ -133,6 +131,34 @@ def forget(
         new = _refit(old.setup, kept) if kept else None
         store(new)
     return Change(new, doomed, [], [])
+
+
+def rename(old: str, new: str, model: PathLike = DEFAULT_MODEL) -> Change:
+    """Give a person another name. If that name is enrolled already, the two become one person.
+
+    Returns:
+        The new `.model`, the `.photos` that were renamed, and `.notes` worth reading.
+    """
+    new = _new_name(new)
+    with writing(_existing(model)) as store:
+        before = load(model)
+        if (old := before.spelling(old)) == new:
+            return Change(before, [], [], [])
+        kept = [entry for entry in before.entries() if entry[0].person != old]
+        # The old name goes from the stored file names too, in case it is forgotten later.
+        moved = [
+            (photo._replace(person=new, source=photo.source.replace(old, new, 1)), vector)
+            for photo, vector in before.entries()
+            if photo.person == old
+        ]
+        store(after := _refit(before.setup, kept + moved))
+    return Change(after, [photo for photo, _ in moved], [], [*name_notices(after, [new], model)])
+
+
+def _existing(model: PathLike) -> PathLike:
+    if not os.path.exists(path_of(model, "the path of a model")):
+        raise no_model(model)  # Before the lock leaves its file there.
+    return model
 
 
 def _new_name(given: str) -> str:
@@ -175,22 +201,6 @@ def _refit(setup: Setup, entries: list[Entry]) -> Model:
     people = len({photo.person for photo, _ in entries})
     check_memory(setup.settings, len(entries), people, len(entries[0][1]))
     return build_model(setup, entries)
-
-
-def _doubts(old: Model, added: Sequence[Entry], path: PathLike) -> Iterator[str]:
-    """Point out new photos that the model, before it learned them, took for somebody else."""
-    scores, accepted = old.judge(np.array([row for _, row in added]))
-    for (photo, _), best, sure in zip(added, scores.argmax(axis=1), accepted, strict=True):
-        rival, name = old.people[best], photo.person
-        if rival == name or not (sure or name in old.photo_counts):
-            continue
-        doubt = (
-            f"looks like {rival}, who is already enrolled"
-            if sure
-            else f"is unlike {name}'s other photos"
-        )
-        undo = ["kfda", "forget", name, "--photo", photo.source, "--model", os.fspath(path)]
-        yield f"{photo.source} {doubt}. To take it out again: {shlex.join(undo)}"
 
 
 def _find(model: Model, among: list[Photo], source: Source) -> list[Photo]:

@@ -7,12 +7,12 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from kfda_face.base.arrays import Floats, Mask, Vectors, likeness, numbered
+from kfda_face.base.arrays import Floats, Mask, Vectors, numbered
 from kfda_face.base.errors import SettingError
+from kfda_face.core.likenesses import likeness
 from kfda_face.faces.face import Box, Doubt, Face, Scan
 from kfda_face.gallery.clustering import Clustering, majority
 from kfda_face.gallery.model import Model
-from kfda_face.gallery.priors import pair_line
 from kfda_face.settings.schema import check
 
 Status: TypeAlias = Literal["known", "unknown", "no_face", "error"]
@@ -91,7 +91,7 @@ class Matcher:
             return np.ones(len(vectors), bool)
         descriptor = self._model.settings.describer
         theirs = self._model.vectors[[photo.person in people for photo in self._model.photos]]
-        least = min(descriptor.traits.strangers.junk, pair_line(descriptor, self._rate))
+        least = descriptor.traits.strangers.least_likeness
         alike = likeness(vectors, theirs, descriptor.traits.mirror)
         return np.asarray(alike.max(axis=1) >= least - 1e-3)
 

@@ -21,6 +21,7 @@ def _from_1(manifest: Manifest) -> Manifest:
     return manifest | {
         "descriptor_id": descriptor_id,
         "config": None,
+        "estimates": None,  # They were of a threshold that is no longer used.
         "colour_digests": network,
         "crop_size": None if network else manifest["crop_size"],  # It always cut faces out.
     }

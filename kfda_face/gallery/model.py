@@ -8,18 +8,16 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from kfda_face.base.arrays import Floats, Indices, Mask, Vectors, numbered
+from kfda_face.base.arrays import Floats, Mask, Vectors, numbered
 from kfda_face.base.errors import DataError, suggest
 from kfda_face.base.text import person_name, printable
-from kfda_face.core.calibration import Estimates, calibrate
-from kfda_face.core.kernels import KernelTable
-from kfda_face.core.recogniser import Chain, Recogniser, fit
+from kfda_face.core.estimates import Estimates, estimate
+from kfda_face.core.recogniser import Recogniser, fit
 from kfda_face.core.threshold import Threshold
 from kfda_face.faces.descriptors.table import make_ready
 from kfda_face.faces.framing import Framing
 from kfda_face.faces.scanning import Scanner, average_of
 from kfda_face.gallery.migrations import FORMAT_VERSION
-from kfda_face.gallery.priors import prior_of
 from kfda_face.settings.schema import Settings, check, refuse_idle
 
 
@@ -52,8 +50,7 @@ class Model:
     setup: Setup
     photos: tuple[Photo, ...]  # Sorted, so that the order of the files cannot matter.
     recogniser: Recogniser
-    threshold: Threshold
-    estimates: Estimates
+    stored_estimates: Estimates | None  # None if they were of an earlier release's threshold.
     format_version: int = FORMAT_VERSION  # Of the file that it was read from.
 
     @property
@@ -70,6 +67,16 @@ class Model:
     def vectors(self) -> Vectors:
         """One row for each of `photos`."""
         return self.recogniser.table.vectors
+
+    @cached_property
+    def threshold(self) -> Threshold:
+        """The line against strangers, which follows from the vectors and is never stored."""
+        return threshold_of(self.settings, self.recogniser)
+
+    @cached_property
+    def estimates(self) -> Estimates:
+        """How often held-out people were found, and held-out strangers named."""
+        return self.stored_estimates or _estimates(self.settings, self.recogniser)
 
     @cached_property
     def photo_counts(self) -> dict[str, int]:
@@ -106,7 +113,8 @@ class Model:
     def judge(self, probes: Vectors, false_accept: float | None = None) -> tuple[Floats, Mask]:
         """Return (probes, people) scores, and whether each probe's best match is accepted."""
         scores = self.recogniser.score(probes)
-        return scores, self.threshold.judge(self.recogniser, probes, scores)
+        rate = false_accept or self.settings.false_accept
+        return scores, self.threshold.accepts(probes, scores.argmax(axis=1), rate)
 
     def spelling(self, name: str) -> str:
         """Return the model's spelling of a name, or raise an error that offers the nearest."""
@@ -131,22 +139,20 @@ def build_model(setup: Setup, entries: Iterable[Entry]) -> Model:
     chain = setup.settings.chain(len(photos), int(labels.max()) + 1)
     vectors = np.array([vector for _, vector in unique.values()])
     table = chain.table(vectors, cached=chain.method.landmarks is None)
-    images = numbered(photo.digest for photo in photos)
-    fitted = fit_open_set(setup.settings, chain, table, np.arange(len(photos)), labels, images)
+    recogniser = fit(chain, table, np.arange(len(photos)), labels)
+    estimates = _estimates(setup.settings, recogniser)
     table.release()
-    return Model(setup, photos, *fitted)
+    return Model(setup, photos, recogniser, estimates)
 
 
-def fit_open_set(
-    settings: Settings,
-    chain: Chain,
-    table: KernelTable,
-    rows: Indices,
-    labels: Indices,
-    images: Indices,
-) -> tuple[Recogniser, Threshold, Estimates]:
-    """Fit to the table's `rows` and set the threshold, for a model or an open-set split."""
-    recogniser = fit(chain, table, rows, labels)
-    return recogniser, *calibrate(
-        chain, recogniser, images, prior_of(settings), settings.false_accept
-    )
+def threshold_of(settings: Settings, recogniser: Recogniser) -> Threshold:
+    """Return the threshold for the rows that a recogniser was fitted to."""
+    traits, vectors = settings.describer.traits, recogniser.table.vectors
+    labels = np.full(len(vectors), -1)
+    labels[recogniser.rows] = recogniser.labels
+    return Threshold(traits.strangers, vectors, labels, traits.mirror)
+
+
+def _estimates(settings: Settings, recogniser: Recogniser) -> Estimates:
+    chain = settings.chain(len(recogniser.rows), len(recogniser.subspace.means))
+    return estimate(chain, recogniser, settings.describer.traits.strangers, settings.false_accept)

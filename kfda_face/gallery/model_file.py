@@ -12,12 +12,11 @@ from safetensors import SafetensorError, safe_open
 
 from kfda_face.base.arrays import Vectors, numbered
 from kfda_face.base.errors import ModelError
-from kfda_face.core.calibration import Estimates
 from kfda_face.core.classifiers import Templates
+from kfda_face.core.estimates import Estimates
 from kfda_face.core.kernels import KernelTable
 from kfda_face.core.recogniser import Recogniser
 from kfda_face.core.subspace import Origin, Outside, Subspace
-from kfda_face.core.threshold import Threshold
 from kfda_face.faces.framing import Framing
 from kfda_face.gallery.migrations import FORMAT_VERSION, upgraded
 from kfda_face.gallery.model import Model, Photo, Setup
@@ -57,7 +56,6 @@ def encode(model: Model) -> bytes:
         "crop_size": model.framing.crop_size,
         "photos": model.photos,
         "split": subspace.split,
-        "threshold": asdict(model.threshold),
         "estimates": asdict(model.estimates),
     }
     parts = {
@@ -160,8 +158,7 @@ def _assemble(manifest: dict[str, Any], arrays: dict[str, Vectors]) -> Model:
         Setup(settings, framing, manifest["config"], bool(manifest["colour_digests"])),
         photos,
         Recogniser(table, rows, labels, chain.classifier, subspace, templates),
-        Threshold(*(float(manifest["threshold"][name]) for name in ("score", "likeness"))),
-        Estimates(**manifest["estimates"]),
+        None if manifest["estimates"] is None else Estimates(**manifest["estimates"]),
         manifest["format_version"],
     )
 

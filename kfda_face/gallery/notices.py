@@ -1,18 +1,85 @@
 """What is worth telling a user about a gallery that has just changed."""
 
-from collections.abc import Iterator, Sequence
+import os
+import shlex
+import unicodedata
+from collections.abc import Collection, Iterator, Sequence
 
-from kfda_face.base.arrays import repeated
+import numpy as np
+
+from kfda_face.base.arrays import Indices, Vectors, repeated
 from kfda_face.base.text import count_of, some_of
-from kfda_face.gallery.model import Model, Photo
+from kfda_face.core.estimates import namesakes
+from kfda_face.gallery.model import Entry, Model, Photo
+from kfda_face.gallery.storage import DEFAULT_MODEL
 from kfda_face.media.sources import PathLike
+from kfda_face.settings.schema import Settings
+
+MOST_PAIRS = 10
+
+
+def command_line(command: str, model: PathLike | None, *names: str, **options: str) -> str:
+    """Return a command that works as printed, whatever the names begin with or hold."""
+    if model is not None and os.fspath(model) != DEFAULT_MODEL:
+        options["model"] = os.fspath(model)
+    flags = [part for name, value in options.items() for part in (f"--{name}", value)]
+    guard = ["--"] if any(name.startswith("-") for name in names) else []
+    return shlex.join(
+        ["kfda", command, *flags, *guard, *names] if guard else ["kfda", command, *names, *flags]
+    )
 
 
 def training_notices(model: Model, photos: Sequence[Photo], path: PathLike | None) -> Iterator[str]:
-    """Count the repeated images among `photos`, and name those filed under two people."""
+    """Count the repeated images among `photos`, and point out names that may be one person."""
     groups = [[photos[i] for i in group] for group in repeated(photo.digest for photo in photos)]
     for group in groups:
         if len({photo.person for photo in group}) > 1:
             yield f"One image is filed under several people: {some_of([p.source for p in group])}."
     if repeats := sum(len(group) - len({photo.person for photo in group}) for group in groups):
         yield f"Found {count_of(repeats, 'duplicate image')}; `kfda audit` lists them."
+    yield from name_notices(model, model.people, path)
+
+
+def look_alike(vectors: Vectors, labels: Indices, settings: Settings) -> list[tuple[int, int]]:
+    """Return the pairs of labels that are probably one person."""
+    traits = settings.describer.traits
+    return namesakes(vectors, labels, traits.strangers, traits.mirror, traits.same_person)
+
+
+def name_notices(model: Model, changed: Collection[str], path: PathLike | None) -> Iterator[str]:
+    """Name the pairs with a `changed` person that look, or are spelt, like one person."""
+    people = model.people
+    spelt = repeated(unicodedata.normalize("NFKC", name).casefold() for name in people)
+    causes = {
+        (group[0], other): "differ only in case or width" for group in spelt for other in group[1:]
+    }
+    causes |= dict.fromkeys(
+        look_alike(model.vectors, model.recogniser.labels, model.settings), "look like one person"
+    )
+    pairs = [pair for pair in causes if people[pair[0]] in changed or people[pair[1]] in changed]
+    for pair in pairs[:MOST_PAIRS]:
+        # The name that was there before stays, or else the one with more photos.
+        old, new = sorted(
+            (people[j] for j in pair), key=lambda n: (n not in changed, model.photo_counts[n])
+        )
+        merge = command_line("rename", path, old, new)
+        yield f"{new} and {old} {causes[pair]}. To merge them: {merge}"
+    if len(pairs) > MOST_PAIRS:
+        yield f"So do {len(pairs) - MOST_PAIRS:,} more pairs; `kfda audit` lists them."
+
+
+def photo_notices(old: Model, added: Sequence[Entry], path: PathLike) -> Iterator[str]:
+    """Point out new photos that the model, before it learned them, took for somebody else."""
+    scores, accepted = old.judge(np.array([row for _, row in added]))
+    for (photo, _), best, sure in zip(added, scores.argmax(axis=1), accepted, strict=True):
+        rival, name = old.people[best], photo.person
+        if rival == name or not (sure or name in old.photo_counts):
+            continue
+        doubt = (
+            f"looks like {rival}, who is already enrolled"
+            if sure
+            else f"is unlike {name}'s other photos"
+        )
+        # A file's name may be shared, or may lead to another file; a digest cannot.
+        undo = command_line("forget", path, name, photo=photo.digest)
+        yield f"{photo.source} {doubt}. To take it out again: {undo}"

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kfda_face.base.arrays import Floats, Vectors, evenly_spaced, likeness
+from kfda_face.base.arrays import Floats, Vectors, evenly_spaced
+from kfda_face.core.likenesses import likeness
 from kfda_face.faces.face import Scan
 from kfda_face.settings.schema import Settings
 

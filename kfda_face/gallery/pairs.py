@@ -5,14 +5,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from kfda_face.base.arrays import likeness
 from kfda_face.base.errors import DataError
 from kfda_face.base.workers import Workers
+from kfda_face.core.likenesses import likeness
 from kfda_face.faces.descriptors.table import make_ready
 from kfda_face.faces.face import Box, Doubt
 from kfda_face.faces.scanning import Scanner
 from kfda_face.gallery.identification import rounded
-from kfda_face.gallery.priors import pair_line
 from kfda_face.media.sources import OnePhoto, sources_of
 from kfda_face.settings.presets import AUTO, DEFAULT, FOR_PHOTOS, Config, Request
 from kfda_face.settings.schema import Settings
@@ -77,7 +76,7 @@ def compare(
     alike = likeness(rows[0], rows[1], settings.describer.traits.mirror)
     row, column = divmod(int(alike.argmax()), len(others))
     # Each pair of faces is a try at the threshold, so they share the rate.
-    line = pair_line(settings.describer, settings.false_accept / alike.size)
+    line = 1 - settings.describer.traits.strangers.reach(settings.false_accept / alike.size)
     doubt = ones[row].doubt or others[column].doubt
     same = not doubt and alike.max() >= line
     return Comparison(

@@ -105,11 +105,11 @@ def train(
 
 
 def describe_dataset(
-    dataset: Dataset, choice: Choice, workers: Workers
+    dataset: Dataset, choice: Choice, workers: Workers, *, sketches: bool = False
 ) -> tuple[Setup, list[Scan]]:
     """Settle the framing, and scan every image as a model of this data set would."""
     settings = choice.settings
-    scanner = Scanner(settings.describer, settings.find_faces)
+    scanner = Scanner(settings.describer, settings.find_faces, sketches=sketches)
     framing, scans = survey(dataset.sources, scanner, workers)
     return Setup(settings, framing, os.path.basename(choice.config)), scans
 

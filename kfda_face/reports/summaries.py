@@ -1,6 +1,5 @@
 """What a model is and how well it should work, in a few lines."""
 
-import shlex
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -8,9 +7,10 @@ from typing import Any
 
 from kfda_face.base.text import count_of
 from kfda_face.gallery.model import Model
-from kfda_face.gallery.storage import DEFAULT_MODEL
+from kfda_face.gallery.notices import command_line
 from kfda_face.media.walking import Skipped
 from kfda_face.reports.tables import percent
+from kfda_face.settings.presets import AUTO, FOR_PHOTOS
 
 POOR = 0.8
 """Finding fewer enrolled people than this is worth advice."""
@@ -48,23 +48,20 @@ def summary(model: Model) -> list[str]:
     return lines
 
 
-def advice(model: Model, faces: str, path: str) -> list[str]:
+def advice(model: Model, faces: str, path: str, config: str) -> list[str]:
     """Say what to try if the estimates are poor, or are missing where they usually are poor."""
     found = model.estimates.found
     if found is not None and found >= POOR:
         return []
     if model.framing.kind == "crops" or model.settings.describer.traits.weights:
-        audit = shlex.join(["kfda", "audit", faces])
+        audit = command_line("audit", None, faces, **({} if config == AUTO else {"config": config}))
         return (
             [] if found is None else [f"That is poor. Add photos, and look for mistakes: {audit}"]
         )
-    again = ["kfda", "train", faces, "--config", "photos"] + ["--model", path] * (
-        path != DEFAULT_MODEL
-    )
     verdict = "Expect a poor result" if found is None else "That is a poor result"
     return [
         f"{verdict}: this descriptor leaves most unposed faces unknown. For those, run:",
-        f"  {shlex.join(again)}",
+        f"  {command_line('train', path, faces, config=FOR_PHOTOS)}",
     ]
 
 
@@ -83,7 +80,6 @@ def info_record(model: Model, *, photos: bool) -> dict[str, Any]:
         "people": model.photo_counts,
         "framing": model.framing.kind,
         "landmarks": model.landmarks,
-        "threshold": asdict(model.threshold),
         "estimates": asdict(model.estimates),
         "settings": model.settings.to_mapping(),
     }

@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.cluster.hierarchy import fcluster, linkage
 
-from kfda_face.base.arrays import likeness, numbered
+from kfda_face.base.arrays import numbered
 from kfda_face.core import linkage as module
+from kfda_face.core.likenesses import likeness
 from kfda_face.core.linkage import average_linkage, directions
 
 NO_PAIRS = np.empty((0, 2), np.intp)

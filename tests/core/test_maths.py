@@ -8,12 +8,13 @@ from numpy.testing import assert_allclose
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
-from kfda_face.base.arrays import likeness, widen
+from kfda_face.base.arrays import widen
 from kfda_face.base.errors import SettingError
 from kfda_face.core import kernels, linalg
 from kfda_face.core.classifiers import Classifier
 from kfda_face.core.kernels import Kernel, KernelTable
 from kfda_face.core.kpca import column_components, nystrom_components
+from kfda_face.core.likenesses import likeness
 from kfda_face.core.methods import METHODS, Method
 from kfda_face.core.recogniser import Chain, fit
 from kfda_face.core.selection import RIDGES, choose_ridge, fit_with_trials

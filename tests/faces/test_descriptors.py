@@ -4,7 +4,8 @@ from numpy.testing import assert_allclose
 from PIL import ImageOps
 from scipy.ndimage import correlate
 
-from kfda_face.base.arrays import likeness, widen
+from kfda_face.base.arrays import widen
+from kfda_face.core.likenesses import likeness
 from kfda_face.faces import gabor_energy as gabor
 from kfda_face.faces.descriptors.gabor import Gabor
 from kfda_face.faces.descriptors.pixels import Pixels

@@ -16,7 +16,7 @@ from tests.generated import crowd, save_face, write_people
 
 
 def assert_same(first, second, probes):
-    assert (first.threshold, first.estimates) == (second.threshold, second.estimates)
+    assert first.estimates == second.estimates
     assert kfda_face.identify(probes, first, top=9) == kfda_face.identify(probes, second, top=9)
 
 

@@ -28,12 +28,16 @@ def kind(request, tmp_path):
 
 
 def test_names_boxes_and_scores_are_as_they_were(kfda, kind):
+    # Cosines are now measured from the mean of the people's means, which moves the low ones.
+    cosine = kind in ("crops", "whole-photos")
     records = kfda.json("identify", "probes", "--top", 3)
     for record, answer in zip(records, ANSWERS[kind], strict=True):
         scores = {candidate["name"]: candidate["score"] for candidate in record["candidates"]}
-        assert scores == pytest.approx(answer["scores"], abs=0.002)
+        assert list(scores) == list(answer["scores"])
+        assert scores == pytest.approx(answer["scores"], abs=0.15 if cosine else 0.002)
         assert (record["name"], record["box"]) == (answer["name"], answer["box"])
-    assert kfda.json("info")["format_version"] == 1
+    record = kfda.json("info")
+    assert (record["format_version"], record["estimates"]["stranger_trials"]) == (1, 7)
 
 
 def test_enroll_and_forget_know_the_stored_photos(kfda, kind):

@@ -69,7 +69,7 @@ def test_a_newer_model_asks_for_an_upgrade(kfda, model):
         {"manifest_values": {"photos": []}},
         {"manifest_values": {"settings": {"degree": 2}}},
         {"manifest_values": {"descriptor_id": "gabor-2"}},
-        {"manifest_values": {"threshold": None}},
+        {"manifest_values": {"estimates": 3}},
         {"manifest_values": {"crop_size": [0, 0]}},
     ],
 )

@@ -4,16 +4,7 @@ from PIL import Image
 from skimage import data
 
 import kfda_face
-from kfda_face.core.threshold import tail_quantile
 from tests.generated import crowd, save_face, write_people
-
-
-@pytest.mark.parametrize("rate", [0.001, 0.01, 0.2])
-def test_tail_quantile_finds_an_exponential_quantile(rate):
-    samples = np.random.default_rng(0).exponential(size=(300, 400))
-    assert np.mean([tail_quantile(s, rate) for s in samples]) == pytest.approx(
-        -np.log(rate), rel=0.04
-    )
 
 
 @pytest.mark.parametrize("counts", [[5], [1], [1, 1], [2, 1, 1], [4] * 5, [3] * 20])
@@ -41,7 +32,7 @@ def test_noise_patterns_and_cats_get_no_name(orl, people, config, tmp_path):
 
 @pytest.mark.parametrize(
     ("people", "most_named", "least_found"),
-    [(1, 0.05, 0.6), (2, 0.05, 0.7), (5, 0.05, 0.75), (20, 0.02, 0.85)],
+    [(1, 0.015, 0.8), (2, 0.015, 0.85), (5, 0.015, 0.85), (20, 0.015, 0.85)],
 )
 def test_rates_on_real_faces(orl, people, most_named, least_found):
     (result,) = kfda_face.evaluate(orl, protocol=f"open-set:5:{people}", repeats=30)

@@ -2,22 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from kfda_face.base.arrays import Vectors
+from kfda_face.core.prior import Prior
 from kfda_face.faces.detectors import Detector
 from kfda_face.faces.face import Detection
 from kfda_face.faces.weights import Weights
 from kfda_face.media.pictures import Picture
-
-
-class Strangers(NamedTuple):
-    """What is known in advance of a descriptor's impostor scores; see `core.threshold.Prior`."""
-
-    junk: float
-    stranger: float
-    slope: float
-    cosine: float | None = None
 
 
 @dataclass(frozen=True)
@@ -27,7 +19,7 @@ class Traits:
     id: str  # Stored in models; changes whenever the vectors do.
     length: int | None  # None for as many numbers as the image has pixels.
     spread: float  # Roughly |x - y|^2 between two people. Being fixed, it cannot leak.
-    strangers: Strangers
+    strangers: Prior
     same_person: float  # Faces with this likeness, or groups with it on average, are one person.
     detector: Detector | None  # None if it never looks for faces.
     item_bytes: int = 4

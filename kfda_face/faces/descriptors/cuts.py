@@ -7,7 +7,8 @@ from itertools import product
 import numpy as np
 from PIL import Image
 
-from kfda_face.base.arrays import Floats, Vectors, likeness
+from kfda_face.base.arrays import Floats, Vectors
+from kfda_face.core.likenesses import likeness
 from kfda_face.faces.descriptors import Traits
 from kfda_face.faces.face import Detection, Pose
 from kfda_face.faces.geometry import Patch

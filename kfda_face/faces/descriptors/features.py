@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from kfda_face.base.arrays import Vectors
 from kfda_face.base.errors import SettingError
-from kfda_face.faces.descriptors import Strangers, Traits
+from kfda_face.core.prior import Prior
+from kfda_face.faces.descriptors import Traits
 from kfda_face.faces.face import Detection
 from kfda_face.media.pictures import Picture
 
@@ -20,7 +21,16 @@ class Features:
         id="features-1",
         length=None,
         spread=0.0,
-        strangers=Strangers(junk=-1.0, stranger=-1.0, slope=0.0),
+        strangers=Prior(
+            distance=2.0,
+            spread=0.2,
+            width=6.0,
+            decay=0.4,
+            crowded=1.0,
+            copy=1e-6,
+            least_likeness=-1.0,
+            own_ratio=2,
+        ),
         same_person=1.0,
         detector=None,
         item_bytes=8,

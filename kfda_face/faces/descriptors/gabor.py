@@ -7,7 +7,8 @@ import numpy as np
 from PIL import Image
 
 from kfda_face.base.arrays import BYTE_STEP, Vectors
-from kfda_face.faces.descriptors import Strangers, Traits
+from kfda_face.core.prior import Prior
+from kfda_face.faces.descriptors import Traits
 from kfda_face.faces.descriptors.cuts import CropDescriptor, fold
 from kfda_face.faces.detectors.cascade import Cascade
 from kfda_face.faces.gabor_energy import HEIGHT, MIRRORED_ORIENTATIONS, SHAPE, WIDTH, gabor_energy
@@ -26,7 +27,16 @@ class Gabor(CropDescriptor):
             id="gabor-1",
             length=math.prod(SHAPE),
             spread=1.0,
-            strangers=Strangers(junk=0.35, stranger=0.71, slope=0.025, cosine=0.8),
+            strangers=Prior(
+                distance=0.207,
+                spread=0.09,
+                width=0.45,
+                decay=0.4,
+                crowded=1.3,
+                copy=0.07,
+                least_likeness=0.35,
+                own_ratio=2,
+            ),
             same_person=0.68,
             detector=Cascade(),
             item_bytes=1,

@@ -8,11 +8,21 @@ from PIL import Image
 
 from kfda_face.base.arrays import Vectors
 from kfda_face.base.errors import SettingError
-from kfda_face.faces.descriptors import Strangers, Traits
+from kfda_face.core.prior import Prior
+from kfda_face.faces.descriptors import Traits
 from kfda_face.faces.descriptors.cuts import CropDescriptor, fold
 from kfda_face.faces.detectors.cascade import Cascade
 
-_STRANGERS = Strangers(junk=0.5, stranger=0.85, slope=0.02)
+_STRANGERS = Prior(
+    distance=0.12,
+    spread=0.2,
+    width=0.3,
+    decay=0.4,
+    crowded=1.15,
+    copy=0.005,
+    least_likeness=0.5,
+    own_ratio=2,
+)
 _SAME_PERSON = 0.85
 
 

@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from kfda_face.base.arrays import Vectors
-from kfda_face.faces.descriptors import Strangers, Traits
+from kfda_face.core.prior import Prior
+from kfda_face.faces.descriptors import Traits
 from kfda_face.faces.detectors.yunet import YuNet
 from kfda_face.faces.face import Detection, Pose
 from kfda_face.faces.network import Network
@@ -43,7 +44,15 @@ class SFace:
         id="sface-1",
         length=128,
         spread=1.8,
-        strangers=Strangers(junk=0.3, stranger=0.42, slope=0.025, cosine=0.5),
+        strangers=Prior(
+            distance=0.7,
+            spread=0.045,
+            width=1.2,
+            decay=0.28,
+            crowded=1.37,
+            copy=0.07,
+            least_likeness=0.25,
+        ),
         same_person=0.45,
         detector=YuNet(),
         weights=(WEIGHTS,),

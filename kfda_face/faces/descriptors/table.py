@@ -1,6 +1,5 @@
 """The descriptors by name. Adding one takes a file in this folder and a line here."""
 
-from dataclasses import fields
 from importlib.util import find_spec
 from typing import Any
 
@@ -19,11 +18,6 @@ DESCRIPTORS: dict[str, Any] = {
     "sface": SFace,
     "dlib": DlibResnet,
 }
-
-
-def settings_of(name: str) -> list[str]:
-    """Return the names of the settings that a descriptor obeys."""
-    return [field.name for field in fields(DESCRIPTORS[name])]
 
 
 def weights_of(descriptor: Descriptor) -> tuple[Weights, ...]:
