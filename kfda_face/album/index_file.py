@@ -56,13 +56,15 @@ class Stored(NamedTuple):
     def scan(self, file: str) -> Scan:
         """Unpack the scan, under the name by which the file is known now."""
         (width, height), places = json.loads(self.places)
-        faces = (
-            Face(
-                row, seen and Detection(Box(*seen[0]), Pose(*seen[1]), seen[2], None, seen[3]), time
-            )
-            for row, (time, seen) in zip(vectors_of([self]), places, strict=True)
-        )
+        rows = np.frombuffer(self.vectors, self.dtype).reshape(self.faces, -1) if places else ()
+        faces = [
+            Face(rows[n], seen and _detection(*seen), time) for n, (time, seen) in enumerate(places)
+        ]
         return Scan(file, tuple(faces), (width, height))
+
+
+def _detection(box: list[int], pose: list[float], confidence: float, doubt: Any) -> Detection:
+    return Detection(Box(*box), Pose(*pose), confidence, None, doubt)
 
 
 def vectors_of(scans: Sequence[Stored]) -> Vectors:

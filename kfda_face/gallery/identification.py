@@ -117,7 +117,8 @@ class Matcher:
 
     def _match(self, scan: Scan, face: Face, verdict: tuple[Floats, bool]) -> Match:
         scores, accepted = verdict
-        order = (-scores).argsort(kind="stable")[: self._top].tolist()
+        ranked = (-scores).argsort(kind="stable") if self._top > 1 else [scores.argmax()]
+        order = list(ranked[: self._top])
         candidates = [Candidate(self._model.people[j], rounded(scores[j])) for j in order]
         person = order[0] if self._claim is None else self._claim
         reason: Reason | None = None
@@ -129,7 +130,7 @@ class Matcher:
             scan.file,
             "unknown" if reason else "known",
             name=None if reason else candidates[0].name,
-            score=rounded(scores[person]),
+            score=candidates[0].score if person == order[0] else rounded(scores[person]),
             box=face.box,
             candidates=candidates,
             reason=reason,
