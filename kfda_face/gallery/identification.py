@@ -86,14 +86,16 @@ class Matcher:
                 yield matches or [Match(scan.file, "no_face", **_size(scan))]
 
     def may_be(self, people: Collection[str], vectors: Vectors) -> Mask:
-        """Say cheaply which faces (n, d) are like enough to these people to be worth scoring."""
-        if self._closed_set:
-            return np.ones(len(vectors), bool)
-        descriptor = self._model.settings.describer
-        theirs = self._model.vectors[[photo.person in people for photo in self._model.photos]]
-        least = descriptor.traits.strangers.least_likeness
-        alike = likeness(vectors, theirs, descriptor.traits.mirror)
-        return np.asarray(alike.max(axis=1) >= least - 1e-3)
+        """Say which faces (n, d) would pass as one of these people, without scoring them."""
+        model, traits = self._model, self._model.settings.describer.traits
+        passing = np.full(len(vectors), self._closed_set)
+        for name in () if self._closed_set else people:
+            theirs = model.vectors[[photo.person == name for photo in model.photos]]
+            alike = likeness(vectors, theirs, traits.mirror).max(axis=1)
+            if len(near := np.flatnonzero(alike >= traits.strangers.least_likeness - 1e-3)):
+                person = np.full(len(near), model.people.index(name))
+                passing[near] |= model.threshold.accepts(vectors[near], person, self._rate)
+        return passing
 
     def _verdicts(self, faces: Sequence[Face]) -> Iterator[tuple[Floats, bool]]:
         if faces:
