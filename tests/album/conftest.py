@@ -1,9 +1,19 @@
 import shutil
+from pathlib import Path
 
 import pytest
 
 import kfda_face
 from tests.album.scenes import PEOPLE, photo
+from tests.generated import save_face
+
+
+@pytest.fixture
+def album(model):
+    """Two enrolled photos of each person in `model`, so all are named, and two strangers'."""
+    for person, n in ((person, n) for person in range(10) for n in range(2)):
+        save_face(Path(f"album/p{person}/{100 + n}.png"), person, n)
+    return Path("album")
 
 
 @pytest.fixture(scope="session")

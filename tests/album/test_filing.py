@@ -3,7 +3,6 @@
 import errno
 import ntpath
 import os
-import shutil
 from pathlib import Path
 
 import pytest
@@ -20,11 +19,6 @@ from tests.album.scenes import contents, photo
 from tests.generated import face, save_face
 
 
-@pytest.fixture
-def album(model, probes):
-    return Path(shutil.copytree(probes, "album"))
-
-
 def test_name_and_paths(kfda, album):
     records = kfda.json("identify", album, "--name", "p1", "--name", "p3")
     assert [record["name"] for record in records] == ["p1", "p1", "p3", "p3"]
@@ -37,7 +31,7 @@ def test_name_and_paths(kfda, album):
 
 
 def test_paths_from_find_print0(kfda, album):
-    save_face(Path("two\nlines.png"), 2, 50)
+    save_face(Path("two\nlines.png"), 2, 4)
     records = kfda.json("identify", "-", input="album/p1/100.png\0two\nlines.png\0")
     assert [record["name"] for record in records] == ["p1", "p2"]
 
@@ -49,7 +43,7 @@ def test_sort_adds_nothing_twice_and_changes_nothing(album, links, monkeypatch):
 
     if not links:
         monkeypatch.setattr(os, "link", refuse)
-    save_face(album / "later/100.png", 1, 60)
+    save_face(album / "later/100.png", 1, 4)
     originals = contents(album)
     kfda_face.identify(album, sort=album / "by person")
     first = contents(album / "by person")
@@ -70,12 +64,12 @@ def test_a_photo_is_sorted_under_everybody_in_it(kfda, orl, family):
     assert sorted(contents("some")) == ["bob/both.jpg"]
 
 
-def test_names_cannot_leave_the_folder(faces, probes, tmp_path):
+def test_names_cannot_leave_the_folder(faces, tmp_path):
     names = ["..", "../out", str(tmp_path / "abs"), "a/b", "a%2Fb", "CON", "é" * 200]
     model = kfda_face.train({name: faces / f"p{n}" for n, name in enumerate(names)}, None).model
-    kfda_face.identify(probes, model, sort="sorted")
+    kfda_face.identify(faces, model, sort="sorted")
     assert os.listdir() == ["sorted"]
-    assert [len(os.listdir(folder)) for folder in Path("sorted").iterdir()] == [2] * len(names)
+    assert [len(os.listdir(folder)) for folder in Path("sorted").iterdir()] == [6] * len(names)
 
 
 @given(st.text(min_size=1))

@@ -18,11 +18,6 @@ from tests.generated import crowd, save_face, write_people
 
 
 @pytest.fixture
-def album(model, probes):
-    return Path(shutil.copytree(probes, "album"))
-
-
-@pytest.fixture
 def scanned(monkeypatch):
     """Identify with the index, and return the files that were scanned. Checks the answers."""
     files, scan = [], Scanner.__call__
