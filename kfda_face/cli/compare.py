@@ -8,7 +8,7 @@ import click
 from kfda_face.cli.console import emit, notify, say
 from kfda_face.cli.options import format_option
 from kfda_face.cli.photo_options import descriptor_option, min_face_option
-from kfda_face.gallery.pairs import Comparison, compare
+from kfda_face.gallery.pairs import FALSE_ACCEPT, Comparison, compare
 from kfda_face.reports.records import json_line
 
 EXIT_STATUS = {"same": 0, "different": 1, "no_face": 2, "error": 2}
@@ -22,7 +22,9 @@ EXIT_STATUS = {"same": 0, "different": 1, "no_face": 2, "error": 2}
     "--false-accept",
     metavar="N",
     type=float,
-    help="Share of pairs of strangers that may pass as one person. [default: 0.01]",
+    default=FALSE_ACCEPT,
+    show_default=True,
+    help="Share of pairs of strangers that may pass as one person.",
 )
 @min_face_option
 @format_option("table", "json")

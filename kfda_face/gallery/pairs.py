@@ -16,6 +16,9 @@ from kfda_face.media.sources import OnePhoto, sources_of
 from kfda_face.settings.presets import AUTO, DEFAULT, FOR_PHOTOS, Config, Request
 from kfda_face.settings.schema import Settings
 
+FALSE_ACCEPT = 0.001
+"""Stricter than a model's default: with one pair of faces to judge, that costs next to nothing."""
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -42,7 +45,7 @@ def compare(
     second: OnePhoto,
     *,
     config: Config = DEFAULT,
-    false_accept: float | None = None,
+    false_accept: float = FALSE_ACCEPT,
     min_face: int | None = None,
     workers: Workers | None = None,
 ) -> Comparison:
@@ -59,8 +62,7 @@ def compare(
     Returns:
         A `Comparison`, which is true if its `.status` is "same".
     """
-    overrides = {} if false_accept is None else {"false_accept": false_accept}
-    settings = unlabelled_settings(config, overrides)
+    settings = unlabelled_settings(config, {"false_accept": false_accept})
     sources = list(sources_of([first, second]))
     if len(sources) != 2:
         raise DataError("A folder of photos cannot be compared.", "Give two photos.")
