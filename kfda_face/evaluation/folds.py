@@ -18,6 +18,7 @@ from kfda_face.core.recogniser import Chain, Recogniser, fit
 from kfda_face.core.subspace import Subspace
 from kfda_face.core.threshold import Threshold
 from kfda_face.evaluation.protocols import Split
+from kfda_face.evaluation.unknown_strangers import rate_to_ask
 from kfda_face.gallery.model import threshold_of
 from kfda_face.settings.schema import Settings
 
@@ -143,9 +144,10 @@ def fit_plans(table: KernelTable, plans: Sequence[Plan], fold: Fold) -> Iterator
         cut = subspace(replace(chain.method, axes=None)).leading(chain.method.axes)
         recogniser = fit(chain, table, fold.rows, labels, cut)
         threshold = threshold_of(settings, recogniser) if fold.stranger.any() else None
-        yield Fitted(
-            people, recogniser, threshold, settings.false_accept, time.perf_counter() - started
-        )
+        rate, traits = settings.false_accept, settings.describer.traits
+        if threshold and not traits.spread:  # A user's own features.
+            rate = rate_to_ask(traits.strangers, table.widened(fold.rows), labels, rate)
+        yield Fitted(people, recogniser, threshold, rate, time.perf_counter() - started)
 
 
 def whole_outcome(_: Fold, outcome: Outcome) -> Outcome:

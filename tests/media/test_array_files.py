@@ -150,6 +150,15 @@ def test_features_get_every_protocol_in_any_unit(protocol):
     assert np.allclose(plain.scores.matrix, scaled.scores.matrix, atol=1e-5)
 
 
+def test_features_that_part_people_badly_still_keep_strangers_out():
+    random, labels = np.random.default_rng(1), np.repeat(range(30), 8)
+    rows = random.normal(size=(30, 12))[labels] + random.normal(size=(240, 12))
+    np.savez("set.npz", x=rows, y=labels)
+    record = kfda_face.evaluate("set.npz", protocol="open-set:5")[0].to_mapping()
+    assert record["strangers_named"] < 0.02
+    assert record["found"] > 0.05
+
+
 def test_no_probe_has_a_say_in_the_scale_of_features():
     np.savez("train.npz", x=FEATURES[::2], y=NAMES[::2])
     np.savez("test.npz", x=FEATURES[1::2], y=NAMES[1::2])

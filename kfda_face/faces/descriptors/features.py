@@ -23,7 +23,7 @@ class Features:
         spread=0.0,
         strangers=Prior(
             distance=2.0,
-            spread=0.2,
+            spread=0.26,
             width=6.0,
             decay=0.4,
             crowded=1.0,
