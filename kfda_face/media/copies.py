@@ -80,13 +80,13 @@ def _agree(first: Floats, second: Floats, hopeful: tuple[float, ...]) -> Mask:
     A copy is a sum of a cubic in a, and of a's derivatives by two shifts, a zoom and a turn.
     first, second: (pairs, SIDE, SIDE).
     """
-    dy, dx = np.gradient(a := first, axis=(1, 2))
+    a, (dy, dx) = first, np.array(np.gradient(first, axis=(1, 2)))
     parts = [np.ones_like(a), a, a * a, a * a * a, dx, dy, dx * _X + dy * _Y, dx * _Y - dy * _X]
     terms = np.stack([part[_INSIDE] for part in parts], axis=1).reshape(len(a), 8, -1)
     inverses = np.linalg.inv(
         (terms @ terms.swapaxes(1, 2)).astype(float) + 1e-4 * np.eye(8)
     ).astype(np.float32)
-    slopes = np.asarray(np.hypot(terms[:, 4], terms[:, 5]).mean(axis=1, keepdims=True) + 1e-6)
+    slopes = np.hypot(terms[:, 4], terms[:, 5]).mean(axis=1, keepdims=True) + 1e-6
     agree, motions, live, seen = (
         np.zeros(len(a), bool),
         np.zeros((len(a), 4)),

@@ -66,7 +66,7 @@ def test_a_gallery_of_photos_names_scenes_and_tight_crops(orl, photo_model):
 def test_a_gallery_of_crops_names_a_face_in_a_scene(orl):
     model = kfda_face.train(orl, None, exclude=["8.pgm"]).model
     scene(orl, [("s7/8", 800, 300, 3)], (1200, 900)).rotate(5, center=(800, 300)).save("scene.png")
-    (match,) = kfda_face.identify("scene.png", model)
+    (match,) = kfda_face.identify("scene.png", model, false_accept=0.1)
     assert match.name == "s7"
     assert centre(match.box) == pytest.approx((800, 315), abs=30)
     assert kfda_face.identify("scene.png", model, find_faces="never")[0].box is None

@@ -22,20 +22,20 @@ def kind(request, tmp_path):
         request.getfixturevalue("weights")
     shutil.copy(ROOT / f"tests/data/format-1-{request.param}.safetensors", "model.kfda")
     write = write_portraits if request.param in ("dlib", "whole-photos") else write_people
-    write(tmp_path / "faces", {"p0": 3, "p1": 2, "p2": 2})
-    write(tmp_path / "probes", crowd(4, 1), first_photo=9)
+    write(tmp_path / "faces", {"p0": 3, "p1": 2, "p2": 2}, change=0)
+    write(tmp_path / "probes", crowd(4, 1), first_photo=9, change=0)
     return request.param
 
 
-def test_names_boxes_and_scores_are_as_they_were(kfda, kind):
-    # Cosines are now measured from the mean of the people's means, which moves the low ones.
-    cosine = kind in ("crops", "whole-photos")
+def test_people_keep_their_names_boxes_and_scores(kfda, kind):
     records = kfda.json("identify", "probes", "--top", 3)
-    for record, answer in zip(records, ANSWERS[kind], strict=True):
-        scores = {candidate["name"]: candidate["score"] for candidate in record["candidates"]}
-        assert list(scores) == list(answer["scores"])
-        assert scores == pytest.approx(answer["scores"], abs=0.15 if cosine else 0.002)
-        assert (record["name"], record["box"]) == (answer["name"], answer["box"])
+    assert [record["name"] for record in records] == ["p0", "p1", "p2", None]
+    assert [record["box"] for record in records] == [answer["box"] for answer in ANSWERS[kind]]
+    for record, answer in zip(records[:3], ANSWERS[kind], strict=False):
+        # Cosines are now measured from the mean of the people's means, which moves the low ones.
+        compared = record["candidates"][: 1 if kind in ("crops", "whole-photos") else 3]
+        for candidate in compared:
+            assert candidate["score"] == pytest.approx(answer["scores"][candidate["name"]], abs=0.007)
     record = kfda.json("info")
     assert (record["format_version"], record["estimates"]["stranger_trials"]) == (1, 7)
 

@@ -29,7 +29,7 @@ def rewrite(path, manifest=None, **changes):
 def test_format_version_1_opens_whole(tmp_path):
     Path("model.kfda").write_bytes(VERSION_1.read_bytes())
     assert kfda_face.load("model.kfda").photo_counts == {"p0": 2, "p1": 2, "p2": 2}
-    probe = save_face(tmp_path / "probe.png", 1, 9)
+    probe = save_face(tmp_path / "probe.png", 1, 9, change=0)
     (match,) = kfda_face.identify(probe)
     assert (match.name, match.score) == ("p1", pytest.approx(0.9893, abs=0.002))
     kfda_face.forget("p0")

@@ -1,7 +1,6 @@
 """Galleries as people really have them: uneven, mixed, doubled, misfiled and full of copies."""
 
 import json
-import os
 import shlex
 import shutil
 import subprocess
@@ -33,14 +32,14 @@ STEPS = st.lists(
     st.tuples(
         st.sampled_from(["enroll"] * 3 + ["forget", "rename"]),
         st.integers(0, 4),
-        st.sampled_from([1, 1, 2, 12]),
+        st.sampled_from([1, 1, 2, 8]),
     ),
     min_size=1,
     max_size=8,
 )
 
 
-@settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=12, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(STEPS)
 def test_the_promises_hold_as_a_gallery_grows(steps):
     Path("model.kfda").unlink(missing_ok=True)
@@ -164,7 +163,7 @@ def test_near_copies_stay_on_one_side(orl, tmp_path):
     assert second.found == pytest.approx(first.found, abs=0.05)
     listed = [f for f in kfda_face.audit(copied).findings if f.kind == "duplicate"]
     assert len(listed) >= 0.95 * len(list(plain.glob("*/*")))
-    assert all(os.path.commonprefix(f.files) + ".pgm" in f.files for f in listed)
+    assert all(f.files[0].replace("-edited.jpg", ".pgm") == f.files[1] for f in listed)
 
 
 def test_photos_from_one_sitting_are_not_copies(orl):

@@ -26,7 +26,7 @@ def report(kfda, tmp_path_factory):
     write_people(root / "faces", dict.fromkeys(NAMES, 5))
     for person, name in enumerate(NAMES):
         save_face(root / "faces" / name / "wrong.png", (person + 1) % 5, 50)
-    kfda("evaluate", root / "faces", *CONFIGS, "--repeats", 4, "--seed", 7, "--report", root / "r")
+    kfda("evaluate", root / "faces", *CONFIGS, "--repeats", 8, "--seed", 7, "--report", root / "r")
     return root / "r"
 
 

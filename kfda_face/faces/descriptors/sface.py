@@ -45,11 +45,11 @@ class SFace:
         length=128,
         spread=1.8,
         strangers=Prior(
-            distance=0.7,
+            distance=0.68,
             spread=0.045,
             width=1.2,
             decay=0.28,
-            crowded=1.37,
+            crowded=1.39,
             copy=0.07,
             least_likeness=0.25,
         ),
