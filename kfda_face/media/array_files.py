@@ -154,4 +154,5 @@ def _images(path: str, pictures: Any) -> list[Image.Image]:
     values -= min(values.min(), 0)
     if not 1 < values.max() <= 255:
         values *= 255 / max(values.max(), 1e-30)
+        np.minimum(values, 255, out=values)  # A hair over would be read as a 10-bit picture.
     return [Image.fromarray(v if v.ndim == 2 else np.rint(v).astype(np.uint8)) for v in values]
