@@ -10,11 +10,12 @@ def read_text(path: Path, largest: int, error: type[KfdaError]) -> str:
     """Read UTF-8, with or without a BOM and with any line ends."""
     remedy = 'Save it as UTF-8 (in a spreadsheet, "CSV UTF-8").'
     try:
-        if path.stat().st_size > largest:
+        with path.open(encoding="utf-8-sig") as file:  # A pipe has no size to ask for.
+            text = "" if path.stat().st_size > largest else file.read(largest + 1)
+        if max(len(text), path.stat().st_size) > largest:
             raise error(
                 f"{path} is over {largest // 10**6} MB.", "Check that it is the right file."
             )
-        text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         raise error(f"{path} is not text in the UTF-8 encoding.", remedy) from None
     except OSError as cause:

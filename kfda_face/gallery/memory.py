@@ -1,9 +1,9 @@
 """Refuse, before any work is done, a training set that will not fit in memory."""
 
 import math
-from pathlib import Path
 
 from kfda_face.base.errors import SettingError
+from kfda_face.base.free_memory import available_bytes
 from kfda_face.core.kernels import BLOCK
 from kfda_face.faces.framing import size_of
 from kfda_face.media.dataset import Dataset
@@ -42,17 +42,3 @@ def check_memory(settings: Settings, count: int, people: int, length: int) -> No
             f"of memory, and {free / GIB:.1f} GiB is free.",
             "Set --exact-limit below the number of photos, lower --landmarks, or use fewer photos.",
         )
-
-
-def available_bytes() -> int:
-    """Return the free memory, within any limit on this process or its container."""
-    import psutil
-
-    limits = [psutil.virtual_memory().available]
-    if hasattr(psutil, "RLIMIT_AS"):
-        limits.append(psutil.Process().rlimit(psutil.RLIMIT_AS)[0])
-    for name in ("memory.max", "memory/memory.limit_in_bytes"):
-        path = Path("/sys/fs/cgroup", name)
-        if path.is_file() and (text := path.read_text().strip()).isdigit():
-            limits.append(int(text))
-    return int(min(limit for limit in limits if limit > 0))

@@ -1,6 +1,7 @@
 """Replace a model file so that no crash, full disk or second writer can lose it."""
 
 import os
+import stat
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -38,6 +39,11 @@ def writing(path: str | os.PathLike[str]) -> Iterator[Callable[[Model | None], N
         raise ModelError(f"{path} is not a file.", "Give --model a file name, as in faces.kfda.")
     if not os.path.isdir(target.parent):
         raise ModelError(f"There is no folder {target.parent}.", "Create it, or change --model.")
+    # Renaming over a file needs no permission on it, and root has every one.
+    if target.exists() and not (
+        target.stat().st_mode & stat.S_IWUSR and os.access(target, os.W_OK)
+    ):
+        raise ModelError(f"{path} is read-only.", "Make it writable, or change --model.")
     # One name for all writers, so that each clears what a killed one left.
     draft = target.with_name(f".{target.name}.draft")
     lock = FileLock(target.with_name(f".{target.name}.lock"))
@@ -49,8 +55,13 @@ def writing(path: str | os.PathLike[str]) -> Iterator[Callable[[Model | None], N
             else:
                 write_whole(target, encode(model), private=True, draft=draft)
 
-    with _explained(path):
+    try:
         lock.acquire()
+    except OSError as error:
+        remedy = "Check the folder's permissions; if no other kfda is running, delete that file."
+        raise ModelError(
+            f"Cannot lock {path} with {lock.lock_file}: {error.strerror}.", remedy
+        ) from None
     try:
         with _explained(path):
             draft.unlink(missing_ok=True)

@@ -12,7 +12,7 @@ from kfda_face.base.arrays import Floats
 from kfda_face.base.errors import DataError, ImageError, SettingError, suggest
 from kfda_face.base.text import count_of, person_name, some_of
 from kfda_face.media.dataset import Dataset
-from kfda_face.media.pictures import SHORTEST_SIDE
+from kfda_face.media.decoding import SHORTEST_SIDE
 from kfda_face.media.rows import as_pictures, picture_shapes
 from kfda_face.media.sources import Source
 

@@ -1,7 +1,7 @@
 """Lists of paths and labels, as OpenCV's tutorial and spreadsheets write them."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from kfda_face.base.errors import DataError
@@ -39,35 +39,44 @@ def list_lines(path: str, exclude: Sequence[str]) -> Dataset:
 
 
 def _rows(path: str) -> list[tuple[str, str]]:
-    numbered = enumerate(read_text(Path(path), LARGEST_LIST, DataError).split("\n"), 1)
-    lines = {n: s for n, s in numbered if s.strip(" \t;,") and not s.startswith(("#", "sep="))}
-    first = next(iter(lines.values()), "")
-    delimiter = next((d for d in ";\t," if len(_cells(first, d)) > 1), ",")
-    columns, width = _columns(_cells(first, delimiter)), 2
-    if columns:
-        width = len(_cells(lines.pop(next(iter(lines))), delimiter))
+    text = read_text(Path(path), LARGEST_LIST, DataError)
+    delimiter = next((d for d in ";\t," if len(next(_records(path, text, d), (0, []))[1]) > 1), ",")
+    records, width = list(_records(path, text, delimiter)), 2
+    if columns := _columns(records[0][1]) if records else []:
+        width = len(records.pop(0)[1])
     rows = []
-    for number, line in lines.items():
-        cells = _cells(line, delimiter) + [""] * width
+    for number, given in records:
+        cells = given + [""] * width
         file, label = (cells[column] for column in columns or (0, 1))
-        if not (file and label) or any(cells[width:]):
+        if not (file and label) or any(cells[width:]) or "\n" in file + label:
+            shown = delimiter.join(given)[:80]
             raise DataError(
-                f"{path}, line {number}, is not a path and a label: {line[:80]!r}.",
-                f"{_FORMAT} Quote a cell that holds a '{delimiter}'. Other columns need a first "
-                "line of headings that include path and label.",
+                f"{path}, line {number}, is not a path and a label: {shown!r}.",
+                f"{_FORMAT} Quote a cell that holds a '{delimiter}', and close each quote. Other "
+                "columns need a first line of headings that include path and label.",
             )
         rows.append((file.replace("\\", "/"), person_name(label)))
     return rows
 
 
-def _cells(line: str, delimiter: str) -> list[str]:
+def _records(path: str, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """Yield each record's first line number and cells. A quoted cell may span lines."""
     import csv
 
+    lines, start = text.split("\n"), 0
+
+    def uncommented() -> Iterator[str]:
+        for index, line in enumerate(lines):
+            yield "" if index == start and line.startswith(("#", "sep=")) else f"{line}\n"
+
+    reader = csv.reader(uncommented(), delimiter=delimiter, skipinitialspace=True)
     try:
-        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-    except csv.Error:
-        return []
-    return [cell.strip() for cell in cells]
+        for cells in reader:
+            if any(cell.strip(" \t;,") for cell in cells):
+                yield start + 1, [cell.strip() for cell in cells]
+            start = reader.line_num
+    except csv.Error as error:
+        raise DataError(f"{path}, line {start + 1}, cannot be read: {error}.", _FORMAT) from None
 
 
 def _columns(cells: list[str]) -> list[int]:

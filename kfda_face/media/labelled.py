@@ -47,6 +47,8 @@ def open_samples(faces: Labelled, exclude: Sequence[str], layout: Layout) -> Dat
     path = name_of(faces)
     if os.path.isdir(path):
         return list_folder(path, exclude)
+    if os.path.exists(path) and not os.path.isfile(path):
+        return list_lines(path, exclude)  # A pipe can be read only once.
     if not os.path.isfile(path):
         raise DataError(f"There is no folder or file {path}.", "Check the path.")
     if read := {".mat": mat_variables, ".npz": npz_variables}.get(path[-4:].lower()):

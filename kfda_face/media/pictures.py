@@ -1,24 +1,21 @@
-"""The one image reader: any supported file to upright pixels on a scale of 0 to 255."""
+"""The one image reader: a file, its bytes or its pixels, decoded on demand."""
 
 import io
-import math
 import os
 import stat
 import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import xxhash
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import Image, UnidentifiedImageError
 
-from kfda_face.base.arrays import Floats, Vectors
 from kfda_face.base.errors import ImageError
+from kfda_face.media.decoding import NO_RAW, decode, open_image, upright_size
 
-MOST_PIXELS = 250_000_000
-SHORTEST_SIDE = 8
 DETAIL = 1600
 """Larger images are reduced by a whole factor, keeping at least this long a side."""
 GREY_TOLERANCE = 4  # What lossy formats make of grey.
@@ -30,9 +27,6 @@ RAW_SUFFIXES = (
     *(".dng", ".nef", ".nrw", ".cr2", ".cr3", ".crw", ".arw", ".sr2", ".srf", ".raf", ".orf"),
     *(".rw2", ".pef", ".srw", ".rwl", ".3fr", ".iiq", ".erf", ".kdc", ".mrw", ".x3f"),
 )
-# Naming the formats keeps Pillow from handing a file to another program.
-_COMMON_FORMATS = ("JPEG", "PNG", "PPM", "GIF", "BMP")
-_FULL_SCALES = (1, 255, 1023, 4095, 16383, 65535)
 
 
 class Header(NamedTuple):
@@ -83,7 +77,7 @@ class Picture:
     def header(self) -> Header:
         """Read what can be known without decoding."""
         with self.opened() as image:
-            self._size = _upright_size(image)
+            self._size = upright_size(image)
             return Header(self._size, Image.getmodebase(image.mode) == "L")
 
     def digest_of(self, image: Image.Image) -> str:
@@ -94,8 +88,7 @@ class Picture:
         """Decode as "L" or "RGB", reduced by a whole factor that keeps a side of `detail`."""
         if (mode, detail) not in self._decoded:
             with self.opened() as image:
-                self._size = _upright_size(image)
-                self._decoded[mode, detail] = _decode(image, mode, detail)
+                self._decoded[mode, detail], self._size = decode(image, mode, detail)
         return self._decoded[mode, detail]
 
     @contextmanager
@@ -106,10 +99,12 @@ class Picture:
             if isinstance(content, Image.Image):
                 yield content.copy()  # The caller's image is not ours to change.
             elif isinstance(content, bytes):
-                yield _open(io.BytesIO(content))
+                yield open_image(io.BytesIO(content))
+            elif content.lower().endswith(RAW_SUFFIXES):
+                raise ImageError(*NO_RAW)
             elif stat.S_ISREG(os.stat(content).st_mode):
                 with open(content, "rb") as file:
-                    yield _open(file)
+                    yield open_image(file)
             else:
                 raise ImageError("It is not a regular file.", "Give an image file.")
 
@@ -120,20 +115,12 @@ def is_image(path: str) -> bool:
         return True
     try:
         with open(path, "rb") as file, _OWN_LIMITS:
-            _open(file)
+            open_image(file)
     except UnidentifiedImageError:
         return False
     except Exception:  # Reading it will report what is wrong.
         return True
     return True
-
-
-def to_byte_scale(samples: Vectors) -> Floats:
-    """Scale samples of any depth to float32 from 0 to 255, by the least usual range that fits."""
-    values = np.nan_to_num(samples.astype(np.float32), copy=False, posinf=0, neginf=0)
-    values -= min(values.min(), 0)
-    top = next((scale for scale in _FULL_SCALES if values.max() <= scale), values.max())
-    return values * np.float32(255 / top)
 
 
 class _OwnLimits:
@@ -178,71 +165,3 @@ def _explained() -> Iterator[None]:
             raise ImageError(f"{error.strerror}.", "Check the path and its permissions.") from None
         reason = " ".join(str(error).split())
         raise ImageError(f"The image is damaged ({reason}).", "Copy or export it again.") from None
-
-
-def _open(file: BinaryIO) -> Image.Image:
-    """Read the header. Takes a file object because, by path, Pillow scrambles turned TIFFs."""
-    # Other formats make Pillow load all its plug-ins, which a stray README should not cost.
-    formats: tuple[str, ...] = _COMMON_FORMATS
-    start = file.read(8)
-    if start.startswith((b"II", b"MM", b"RIFF")):
-        formats = ("TIFF", "WEBP")
-    elif start[4:] == b"ftyp":
-        from pi_heif import register_heif_opener
-
-        register_heif_opener()
-        formats = ("AVIF", "HEIF")
-    return Image.open(file, formats=formats)
-
-
-def _upright_size(image: Image.Image) -> tuple[int, int]:
-    width, height = image.size
-    if width * height > MOST_PIXELS:
-        raise ImageError(
-            f"It has {width * height / 1e6:.0f} megapixels.",
-            f"Scale it down to {MOST_PIXELS // 10**6} or fewer.",
-        )
-    if min(width, height) < SHORTEST_SIDE:
-        raise ImageError(
-            f"At {width}x{height} pixels it is too small to hold a face.",
-            f"Use an image of at least {SHORTEST_SIDE}x{SHORTEST_SIDE}.",
-        )
-    # Pillow's TIFF reader has turned the size already.
-    turned = image.format != "TIFF" and image.getexif().get(ExifTags.Base.Orientation) in (
-        5,
-        6,
-        7,
-        8,
-    )
-    return (height, width) if turned else (width, height)
-
-
-def _decode(image: Image.Image, mode: str, detail: int) -> Image.Image:
-    factor = max(max(image.size) // detail, 1)
-    if factor > 1:  # A draft's greys differ a little, which would hide a JPEG's lossless copies.
-        image.draft(mode, (math.ceil(image.width / factor), math.ceil(image.height / factor)))
-    if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:
-        ImageOps.exif_transpose(image, in_place=True)
-    image = _plain(image, mode)
-    if (factor := max(image.size) // detail) > 1:
-        image = image.reduce(factor)
-    extrema = np.reshape(image.getextrema(), (-1, 2))
-    if (extrema[:, 0] == extrema[:, 1]).all():
-        raise ImageError("The image is blank: every pixel is the same.", "Use a photo of a face.")
-    return image
-
-
-def _plain(image: Image.Image, mode: str) -> Image.Image:
-    """Convert to `mode`, or to F if grey needs more than 8 bits, and fill what is transparent."""
-    if image.mode[0] in "IF":
-        deep = Image.fromarray(to_byte_scale(np.asarray(image.convert("F"))))
-        return deep.convert(mode) if mode == "RGB" else deep
-    if not image.has_transparency_data:
-        image.load()
-        return image if image.mode == mode else image.convert(mode)
-    from PIL import ImageStat
-
-    image = image.convert("RGBA")
-    visible, alpha = image.convert(mode), image.getchannel("A")
-    mean = ImageStat.Stat(visible, alpha).mean if alpha.getbbox() else [0] * len(mode)
-    return Image.composite(visible, Image.new(mode, image.size, tuple(map(round, mean))), alpha)

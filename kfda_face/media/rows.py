@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from kfda_face.base.arrays import Floats, evenly_spaced
-from kfda_face.media.pictures import SHORTEST_SIDE
+from kfda_face.media.decoding import SHORTEST_SIDE
 
 SMOOTH, ROUGH = 0.5, 0.75
 """Limits on how much neighbours differ, as a share of how much any two numbers in a row do."""

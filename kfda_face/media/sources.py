@@ -11,7 +11,8 @@ from PIL import Image
 
 from kfda_face.base.arrays import Vectors
 from kfda_face.base.errors import DataError, ImageError
-from kfda_face.media.pictures import Header, Picture, to_byte_scale
+from kfda_face.media.decoding import to_byte_scale
+from kfda_face.media.pictures import Header, Picture
 from kfda_face.media.regions import Region
 from kfda_face.media.walking import Skipped, excluder, walk
 

@@ -35,7 +35,9 @@ def test_people_keep_their_names_boxes_and_scores(kfda, kind):
         # Cosines are now measured from the mean of the people's means, which moves the low ones.
         compared = record["candidates"][: 1 if kind in ("crops", "whole-photos") else 3]
         for candidate in compared:
-            assert candidate["score"] == pytest.approx(answer["scores"][candidate["name"]], abs=0.007)
+            assert candidate["score"] == pytest.approx(
+                answer["scores"][candidate["name"]], abs=0.007
+            )
     record = kfda.json("info")
     assert (record["format_version"], record["estimates"]["stranger_trials"]) == (1, 7)
 

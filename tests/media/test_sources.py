@@ -61,8 +61,8 @@ def test_a_models_exclude_is_about_its_training_folder(kfda, faces, probes):
 
 
 def test_threads_decode_side_by_side(faces, monkeypatch):
-    meeting, decode, limit = threading.Barrier(2), pictures._decode, Image.MAX_IMAGE_PIXELS
-    monkeypatch.setattr(pictures, "_decode", lambda *a: (meeting.wait(30), decode(*a))[1])
+    meeting, decode, limit = threading.Barrier(2), pictures.decode, Image.MAX_IMAGE_PIXELS
+    monkeypatch.setattr(pictures, "decode", lambda *a: (meeting.wait(30), decode(*a))[1])
     paths = [str(faces / "p0/0.png")] * 2
     images = kfda_face.Workers(2).map(lambda path: pictures.Picture(path).grey, paths, "photo")
     assert [image.size for image in images] == [(46, 56)] * 2
