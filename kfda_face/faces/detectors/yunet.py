@@ -34,9 +34,10 @@ STRAIGHT = 0.08
 """Landmarks are good for a face that seems to be upright within this many radians."""
 LOOK_SIDE, LOOK_SPAN = 96, 1.3
 """A second look has this many pixels a side, and spans this many face sizes."""
-GUESSED, PROPOSED, KEPT, CLEAR, CONVINCING = 0.2, 0.5, 0.78, 0.85, 0.9
-"""Confidences: of a close-up and of any other place that is worth a look; of what counts as a
-face; of a face that can be judged; and of one that needs no further look."""
+PROPOSED, LIKELY, KEPT, CLEAR, CONVINCING = 0.2, 0.5, 0.78, 0.85, 0.9
+"""Confidences: of a place that is worth a look; of one that is worth a look at every turn; of what
+counts as a face; of a face that can be judged; and of one that needs no further look."""
+TURNS = np.radians([0, 180, 35, -35, 90, -90]).tolist()
 _QUARTER_TURNS = [np.linalg.matrix_power([[0, 1], [-1, 0]], turns) for turns in range(4)]
 
 
@@ -67,7 +68,6 @@ class _Level(NamedTuple):
 
     pixels: Vectors
     margin: int = 0
-    least: float = PROPOSED
 
 
 class _Search:
@@ -85,7 +85,7 @@ class _Search:
         if not self._convincing or self._fills(self._hits[0]):
             *_, last = brighter = [relit(image) for image in reductions[1:] or reductions]
             coarse = [_Level(np.asarray(image)) for image in brighter]
-            close_up = _Level(np.asarray(scaled(last, CLOSE_UP / max(last.size))), MARGIN, GUESSED)
+            close_up = _Level(np.asarray(scaled(last, CLOSE_UP / max(last.size))), MARGIN)
             for turns in (0, 1, 3, 2):
                 if not self._convincing:
                     self._search([*coarse, close_up], turns)
@@ -118,7 +118,9 @@ class _Search:
             pose = hit.pose
             if pose.size >= 0.7 * self._smallest and not any(map(pose.is_near, settled)):
                 settled.append(pose)
-                self._hits += _looks(self._image, pose)
+                self._hits += _looks(
+                    self._image, pose, TURNS if hit.confidence >= LIKELY else TURNS[:1]
+                )
         kept: dict[Pose, Hit] = {}
         for hit in sorted(self._hits, key=lambda hit: -hit.confidence):
             if not any(map((pose := hit.pose).overlaps, kept)):
@@ -147,7 +149,7 @@ def _proposals(level: _Level, turns: int, full: Image.Image) -> Iterator[Hit]:
     largest = math.inf if max(height, width) <= TILE else 1.5 * OVERLAP
     back, middle = _QUARTER_TURNS[turns], np.divide((width, height), 2) + level.margin
     for rows, columns in product(_tiles(height), _tiles(width)):
-        for hit in hits_in(_padded(pixels[rows, columns], level.margin), level.least):
+        for hit in hits_in(_padded(pixels[rows, columns], level.margin), PROPOSED):
             if hit.pose.size <= largest:
                 centred = (hit.points - middle + np.array([columns.start, rows.start])) @ back
                 yield Hit(hit.confidence, (centred / level.pixels.shape[1::-1] + 0.5) * full.size)
@@ -169,22 +171,22 @@ def _padded(pixels: Vectors, margin: int) -> Vectors:
     return padded
 
 
-def _looks(image: Image.Image, pose: Pose) -> list[Hit]:
+def _looks(image: Image.Image, pose: Pose, turns: list[float]) -> list[Hit]:
     """Look at one face until a look is convincing, and return those that show a face.
 
-    A face that is upside down is seen too, but less surely and with wrong landmarks.
+    A face that is turned is seen too, but less surely and with wrong landmarks.
     """
     seen: list[Hit] = []
-    for turns in (0, 2, 1, 3):
+    for turn in turns:
         if all(hit.confidence < CONVINCING for hit in seen):
-            seen += _look(image, pose.moved(0, 0, 0, turns * math.pi / 2))
+            seen += _look(image, pose.moved(0, 0, 0, turn))
     return [hit for hit in seen if hit.confidence >= KEPT]
 
 
 def _look(image: Image.Image, pose: Pose, corrections: int = 2) -> list[Hit]:
     """Return the face at this pose, if there is one, correcting the view while it is tilted."""
     view = pose.moved(0, 0, math.log(LOOK_SPAN))
-    for hit in hits_in(square(image, view, LOOK_SIDE), PROPOSED):
+    for hit in hits_in(square(image, view, LOOK_SIDE), LIKELY):
         found = Hit(hit.confidence, from_square(hit.points, view, LOOK_SIDE))
         if found.pose.is_near(pose):
             if not corrections or abs(tilt := hit.pose.angle) < STRAIGHT:
