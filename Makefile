@@ -19,6 +19,7 @@ test: .venv/installed-dev orl datasets/weights/complete
 
 bench: .venv/installed-bench datasets/weights/complete
 	@test -n "$(DATA)" || { echo "Usage: make bench DATA=folder [PARTS=speed]. See datasets/README.md."; exit 2; }
+	$(BIN)/python -m compileall -q kfda_face  # As pip does in an ordinary install.
 	$(BIN)/python -m benchmarks "$(DATA)" $(PARTS)
 
 orl: datasets/orl

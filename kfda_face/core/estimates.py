@@ -1,12 +1,11 @@
-"""Hold out people and photos, to estimate how a gallery will do and which names are one person."""
+"""Hold out people and photos, to estimate how often people are found and strangers named."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from kfda_face.base.arrays import Indices, Mask, Vectors, blocks, evenly_spaced, turns, widen
-from kfda_face.core.kernels import BLOCK
+from kfda_face.base.arrays import Indices, Mask, evenly_spaced, turns
 from kfda_face.core.likenesses import Likenesses, Prepared, likeness, shots
 from kfda_face.core.prior import Prior
 from kfda_face.core.recogniser import Chain, Recogniser, fit
@@ -84,33 +83,6 @@ def _folds(
         probes = np.flatnonzero(unseen)
         if len(probes := probes[evenly_spaced(len(probes), MOST_TRIALS)]):
             yield ~held, probes, stranger[probes]
-
-
-def namesakes(
-    vectors: Vectors, labels: Indices, prior: Prior, mirror: bool, same_person: float
-) -> list[tuple[int, int]]:
-    """Return the pairs of people each of whom would mostly be taken for the other.
-
-    One direction is not enough: a single misfiled photo causes that. Only people whose mean
-    vectors have a likeness of `same_person` are tried.
-    """
-    count, threshold = int(labels.max()) + 1, Threshold(prior, vectors, labels, mirror)
-    order = np.argsort(labels, kind="stable")
-    groups = np.split(order, np.cumsum(np.bincount(labels))[:-1])
-    means = np.array([widen(vectors[rows]).mean(axis=0) for rows in groups])
-    everyone, nearest = Prepared.of(means, mirror), set()
-    for part in blocks(count, BLOCK):
-        distances = Prepared.of(means[part], mirror).against(everyone).distances
-        np.fill_diagonal(distances[:, part], np.inf)
-        for person, row in enumerate(distances, part.start):
-            if row[other := int(row.argmin())] <= 1 - same_person:
-                nearest.add((min(person, other), max(person, other)))
-    rate = 0.01 / count  # Everybody has a try, and a false alarm should be rare.
-    return [
-        pair
-        for pair in sorted(nearest)
-        if all(threshold.share_taken_for(a, b, rate) > 0.5 for a, b in (pair, pair[::-1]))
-    ]
 
 
 def _rate(outcomes: list[bool]) -> float | None:

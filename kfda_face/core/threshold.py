@@ -17,7 +17,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kfda_face.base.arrays import Floats, Indices, Mask, Vectors, evenly_spaced, turns
+from kfda_face.base.arrays import Floats, Indices, Mask, Vectors, blocks, evenly_spaced, turns
+from kfda_face.core.kernels import BLOCK
 from kfda_face.core.likenesses import Likenesses, Prepared, shots
 from kfda_face.core.prior import Prior
 
@@ -71,30 +72,29 @@ class Threshold:
     def accepts(self, probes: Vectors, people: Indices, false_accept: float) -> Mask:
         """Say whether each probe (p, d) is the person given for it."""
         accepted = np.zeros(len(probes), bool)
-        to_cohort = self._prepared(probes).against(self._cohort_vectors())
-        for person, theirs in _by_person(people):
-            rule = self._rule(person)
-            to_own = self._prepared(probes[theirs]).against(self._prepared(self._vectors[rule.own]))
-            rows = to_cohort.part(theirs, np.arange(len(self._cohort)))
-            accepted[theirs] = self._passes(rule, to_own, rows, false_accept)
+        for part in blocks(len(probes), BLOCK):
+            prepared = self._prepared(probes[part])
+            to_cohort = prepared.against(self._cohort_vectors())
+            for rule, theirs in self._rules_for(people[part]):
+                to_own = prepared.part(theirs).against(self._prepared(self._vectors[rule.own]))
+                passed = self._passes(rule, to_own, to_cohort.part(theirs), false_accept)
+                accepted[part.start + theirs] = passed
         return accepted
 
     def accepts_rows(self, rows: Indices, people: Indices, false_accept: float) -> Mask:
         """Say the same of probes that are among the vectors."""
-        accepted = np.zeros(len(rows), bool)
-        for person, theirs in _by_person(people):
-            accepted[theirs] = self._rows_pass(self._rule(person), rows[theirs], false_accept)
+        accepted, to_cohort = np.zeros(len(rows), bool), self._among(rows, self._cohort)
+        for rule, theirs in self._rules_for(people):
+            to_own = self._among(rows[theirs], rule.own)
+            accepted[theirs] = self._passes(rule, to_own, to_cohort.part(theirs), false_accept)
         return accepted
 
     def share_taken_for(self, person: int, other: int, false_accept: float) -> float:
         """Return the share of a person's photos that would pass as `other` if not enrolled."""
-        rule = self._fit(other, ignored=self._labels[self._cohort] == person)
-        return float(self._rows_pass(rule, self._photos_of(person), false_accept).mean())
-
-    def _rows_pass(self, rule: _Rule, rows: Indices, false_accept: float) -> Mask:
-        return self._passes(
-            rule, self._among(rows, rule.own), self._among(rows, self._cohort), false_accept
-        )
+        own, rows = self._photos_of(other), self._photos_of(person)
+        rule = self._fit(other, own, self._among(own, self._cohort), ignored=person)
+        to_own, to_cohort = self._among(rows, own), self._among(rows, self._cohort)
+        return float(self._passes(rule, to_own, to_cohort, false_accept).mean())
 
     def _passes(
         self, rule: _Rule, to_own: Likenesses, to_cohort: Likenesses, false_accept: float
@@ -107,20 +107,29 @@ class Threshold:
         like = (1 - fit <= allowed) & (1 - nearest >= self._prior.least_likeness)
         return np.asarray(like | (nearest < 1e-4))  # An enrolled photo is always its person.
 
-    def _rule(self, person: int) -> _Rule:
-        if person not in self._rules:
-            self._rules[person] = self._fit(person, np.zeros(len(self._cohort), bool))
-        return self._rules[person]
+    def _rules_for(self, people: Indices) -> Iterator[tuple[_Rule, Indices]]:
+        """Yield the rule of each of these people, and the places where they are given."""
+        wanted = np.unique(people).tolist()
+        new = [person for person in wanted if person not in self._rules]
+        for part in blocks(len(new), 32):  # One large product is much faster than many thin ones.
+            photos = [self._photos_of(person) for person in new[part]]
+            across, start = self._among(np.concatenate(photos), self._cohort), 0
+            for person, own in zip(new[part], photos, strict=True):
+                theirs = across.part(slice(start, start := start + len(own)))
+                self._rules[person] = self._fit(person, own, theirs, ignored=person)
+        return ((self._rules[person], np.flatnonzero(people == person)) for person in wanted)
 
-    def _fit(self, person: int, ignored: Mask) -> _Rule:
-        """Solve for w by blocks, from the one inverse that everybody's cohort shares."""
-        prior, own = self._prior, self._photos_of(person)
-        within, across = self._among(own, own), self._among(own, self._cohort)
-        ignored = ignored | (self._labels[self._cohort] == person)
+    def _fit(self, person: int, own: Indices, across: Likenesses, ignored: int) -> _Rule:
+        """Solve for w by blocks, from the one inverse that everybody's cohort shares.
+
+        across: between the person's `own` photos and the cohort. ignored: somebody to leave out.
+        """
+        prior, within, labels = self._prior, self._among(own, own), self._labels[self._cohort]
+        others = (labels != person) & (labels != ignored)
         distinct = np.unique(shots(within.distances, prior.copy))
-        scale = self._scale(within.distances, across.distances, ~ignored)
+        scale = self._scale(within.distances, across.distances, others)
         width = scale * prior.width
-        left_out = ignored | (across.distances.min(axis=0) < LOOKALIKE * scale * prior.distance)
+        left_out = ~others | (across.distances.min(axis=0) < LOOKALIKE * scale * prior.distance)
 
         inverse, cross = self._inverse(width), across.kernel(width)
         solved = inverse @ cross.T  # (cohort, own), then corrected to lack those left out.
@@ -167,11 +176,13 @@ class Threshold:
     def _among(self, rows: Indices, columns: Indices) -> Likenesses:
         if self._between:
             return self._between.part(rows, columns)
-        first, second = (
-            self._cohort_vectors() if each is self._cohort else self._prepared(self._vectors[each])
-            for each in (rows, columns)
+        first = self._prepared_rows(rows)
+        return first.against(first if columns is rows else self._prepared_rows(columns))
+
+    def _prepared_rows(self, rows: Indices) -> Prepared:
+        return (
+            self._cohort_vectors() if rows is self._cohort else self._prepared(self._vectors[rows])
         )
-        return first.against(second)
 
     def _cohort_vectors(self) -> Prepared:
         self._prepared_cohort = self._prepared_cohort or self._prepared(self._vectors[self._cohort])
@@ -179,7 +190,3 @@ class Threshold:
 
     def _prepared(self, vectors: Vectors) -> Prepared:
         return Prepared.of(vectors, self._mirror)
-
-
-def _by_person(people: Indices) -> Iterator[tuple[int, Indices]]:
-    return ((person, np.flatnonzero(people == person)) for person in np.unique(people).tolist())

@@ -9,7 +9,7 @@ import numpy as np
 
 from kfda_face.base.arrays import Indices, Vectors, repeated
 from kfda_face.base.text import count_of, some_of
-from kfda_face.core.estimates import namesakes
+from kfda_face.core.namesakes import namesakes
 from kfda_face.gallery.model import Entry, Model, Photo
 from kfda_face.gallery.storage import DEFAULT_MODEL
 from kfda_face.media.sources import PathLike
