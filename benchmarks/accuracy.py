@@ -15,15 +15,17 @@ def evaluate(faces, protocol, *configs, repeats=50):
 
 
 def main(data, scratch):
-    """Print rank-1 errors, then what the threshold does as the gallery grows."""
+    """Print rank-1 errors."""
     heading("Rank-1 error", "Data", "Protocol", "Config", "Error")
     for name, protocol, configs in (
+        ("orl", "random:1", ["photos"]),
         ("orl", "random:2", ["gabor"]),
         ("orl", "random:5", ["gabor", *CLASSICS]),
+        ("yalefaces", "random:1", ["photos"]),
         ("yalefaces", "random:3", ["gabor"]),
-        ("CroppedYale", "random:5", ["gabor"]),
+        ("CroppedYale", "random:5", ["gabor", "photos"]),
         ("CroppedYale", "lighting", ["gabor"]),
-        ("lfw62", "random:10", ["gabor"]),
+        ("lfw62", "random:10", ["gabor", "photos"]),
         ("cai/ORL_32x32.mat", f"splits:{data}/cai/ORL/2Train", ["gabor", "baseline"]),
         ("cai/ORL_32x32.mat", f"splits:{data}/cai/ORL/5Train", ["gabor", "baseline"]),
     ):
@@ -34,16 +36,3 @@ def main(data, scratch):
             ]
             shown = protocol.replace(f"{data}/", "")
             row(name, shown, record["config"], f"subset {', '.join(subsets)}" if subsets else error)
-
-    heading("Strangers", "Data", "Config", "People enrolled", "Found", "Strangers named")
-    for name, config, sizes in (
-        ("orl", "gabor", (1, 2, 5, 20)),
-        ("yalefaces", "gabor", (1, 5, 10)),
-        ("CroppedYale", "gabor", (1, 5, 20)),
-        ("lfw62", "gabor", (5, 20, 50)),
-        ("lfw62", "photos", (5, 50)),
-    ):
-        for people in sizes:
-            (record,) = evaluate(data / name, f"open-set:5:{people}", config)
-            shares = (f"{100 * record[key]:.1f}%" for key in ("found", "strangers_named"))
-            row(name, config, people, *shares)

@@ -16,7 +16,7 @@ from kfda_face.gallery.model import Photo, build_model
 from kfda_face.media.labelled import open_dataset
 from kfda_face.settings.presets import load_settings
 
-ROUNDS, MOST_STRANGERS = 40, 600
+ROUNDS, MOST_STRANGERS = 20, 600
 RATES = (0.001, 0.01, 0.1)
 
 

@@ -2,9 +2,11 @@
 
     opencv_peer.py train FACES MODEL
     opencv_peer.py identify MODEL FILE_OR_FOLDER...
+    opencv_peer.py loop MODEL FILE_OR_FOLDER...
 
 It has kfda's weights, searches at the same reduction for the same smallest face, and gives each
-core a thread. The confidence of 0.9 and the cosine of 0.363 are those of OpenCV's tutorial.
+core a thread; `loop` is the plain loop, which leaves threads to OpenCV.
+The confidence of 0.9 and the cosine of 0.363 are those of OpenCV's tutorial.
 """
 
 import json
@@ -12,6 +14,7 @@ import os
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -49,10 +52,10 @@ def faces_in(path, model):
     return sorted(faces, key=lambda face: np.linalg.norm(face[0][:2] + face[0][2:] / 2 - middle))
 
 
-def scan(paths, model):
-    """Describe one photo on all cores, or several with a core each."""
-    if len(paths) == 1:
-        return [faces_in(paths[0], model)]
+def scan(paths, model, threads=True):
+    """Give each photo a core, or else all the cores to each photo in turn."""
+    if len(paths) == 1 or not threads:
+        return [faces_in(path, model) for path in paths]
     cv2.setNumThreads(1)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         return list(pool.map(lambda path: faces_in(path, model), paths))
@@ -70,11 +73,11 @@ def train(faces, model):
     np.savez(f"{model}.npz", *zip(*known, strict=True))
 
 
-def identify(model, *given):
+def identify(model, *given, threads=True):
     """Print a JSON line for each face, with the nearest known photo's name."""
     names, known = np.load(f"{model}.npz").values()
     paths = [p for each in map(Path, given) for p in sorted(each.rglob("*.*")) or [each]]
-    for path, faces in zip(paths, scan(paths, model), strict=True):
+    for path, faces in zip(paths, scan(paths, model, threads), strict=True):
         record = {
             "file": str(path),
             "status": "no_face",
@@ -92,4 +95,5 @@ def identify(model, *given):
 
 
 if __name__ == "__main__":
-    {"train": train, "identify": identify}[sys.argv[1]](*sys.argv[2:])
+    verbs = {"train": train, "identify": identify, "loop": partial(identify, threads=False)}
+    verbs[sys.argv[1]](*sys.argv[2:])

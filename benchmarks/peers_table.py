@@ -12,7 +12,7 @@ from kfda_face.media.labelled import open_dataset
 from kfda_face.settings.presets import load_settings
 
 TOOLS = (
-    "kfda",
+    "kfda gabor",
     "kfda photos",
     "sface",
     "lbph",

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 from skimage import data as pictures
 
-from benchmarks.measure import KFDA, commands, heading, link, medians, row, run
+from benchmarks.measure import KFDA, OPENCV_PEER, commands, heading, link, medians, row, run
 from kfda_face import KfdaError, Workers, train
 from kfda_face.faces.scanning import Scanner
 from kfda_face.media.sources import sources_of
@@ -130,16 +130,24 @@ def speed(data, scratch, random):
     ]
     for training, _ in tools:
         run(*training)
-    cases = {"One LFW photo": (faces[0], 9, 3), "600 LFW photos": (scratch / "lfw", 3, 3)}
-    for count in (1, 3, 8):
+    tools.insert(1, (None, (*OPENCV_PEER, "loop", scratch / "sface")))
+    cases = {"One LFW photo": (faces[0], 9, 4), "600 LFW photos": (scratch / "lfw", 1, 4)}
+    for count in (1, 8):
         album = write_album(scratch / f"album{count}", faces, count, (4000, 3000), random)
-        cases[f"30 photos of 12 MP, {count} in each"] = (album, 3, 2)
+        cases[f"30 photos of 12 MP, {count} in each"] = (album, 3, 3)
     cases["6 photos of 50 MP, 3 in each"] = (
         write_album(scratch / "large", faces, 3, (8160, 6120), random),
         1,
-        2,
+        3,
     )
-    heading("Whole process", "Photos", "kfda", "OpenCV's script", "face_recognition")
+    heading(
+        "Whole process",
+        "Photos",
+        "kfda",
+        "OpenCV, plain loop",
+        "OpenCV, a thread a core",
+        "face_recognition",
+    )
     for case, (photos, rounds, count) in cases.items():
         ours, *theirs = medians([(*naming, photos) for _, naming in tools[:count]], rounds)
         ratios = (f"{done.seconds:.2f} s ({done.seconds / ours.seconds:.1f}x)" for done in theirs)

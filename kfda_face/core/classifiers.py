@@ -36,20 +36,18 @@ class Templates:
         """Return (p, people), larger is more alike. z: (p, dims). outside: (p,)."""
         if self.outputs is not None:
             return _units(z, self.points) @ self.outputs
-        points = self.points
-        if classifier.distance == "cosine":
-            # From the mean of all photos, whoever has most of them would have no direction.
-            sizes = np.diff(self.starts, append=len(points))
-            origin = np.repeat(1 / (sizes * len(sizes)), sizes).astype(points.dtype) @ points
-            z, points = z - origin, points - origin
+        # Cosines start at the mean of the people's means. From the mean of all the photos,
+        # whoever has most of them would have no direction.
+        points, sizes = self.points, np.diff(self.starts, append=len(self.points))
+        origin = np.repeat(1 / (sizes * len(sizes)), sizes).astype(points.dtype) @ points
         if split:
             first, second = (
-                _relative_distance(classifier.distance, z[:, part], points[:, part])
+                _relative_distance(classifier.distance, z[:, part], points[:, part], origin[part])
                 for part in (slice(split), slice(split, None))
             )
             alike = -(classifier.fusion * first + second)
         else:
-            alike = similarity(classifier.distance, z, points, outside)
+            alike = similarity(classifier.distance, z, points, outside, origin)
         if len(self.starts) == len(self.points):
             return alike
         return np.asarray(np.maximum.reduceat(alike, self.starts, axis=1))
@@ -89,18 +87,31 @@ def rbf_network(z: Floats, labels: Indices, copies: Floats | None = None) -> Tem
     return Templates(centres, np.arange(classes), outputs)
 
 
-def similarity(distance: str, z: Floats, templates: Floats, outside: Floats | float = 0) -> Floats:
-    """Return z.t / (|t| sqrt(|z|^2 + 0.1 outside)) or -sqrt(|z - t|^2 + outside), as (p, t)."""
-    products, own, theirs = z @ templates.T, squared_lengths(z), squared_lengths(templates)
+def similarity(
+    distance: str,
+    z: Floats,
+    templates: Floats,
+    outside: Floats | float = 0,
+    origin: Floats | None = None,
+) -> Floats:
+    """Return z.t / (|t| sqrt(|z|^2 + 0.1 outside)) or -sqrt(|z - t|^2 + outside), as (p, t).
+
+    For cosines, z and t are measured from `origin`, without making a copy of the templates.
+    """
+    theirs, shift = squared_lengths(templates), np.zeros((len(z), 1), z.dtype)
+    if distance == "cosine" and origin is not None:
+        z, theirs = z - origin, np.abs(theirs - 2 * (templates @ origin) + origin @ origin)
+        shift = (z @ origin)[:, None]
+    products, own = z @ templates.T - shift, squared_lengths(z)
     if distance == "cosine":
         lengths = np.sqrt(own + COSINE_OUTSIDE * outside)[:, None] * np.sqrt(theirs)
         return np.asarray(products / np.maximum(lengths, np.finfo(products.dtype).tiny))
     return np.asarray(-np.sqrt(np.maximum((own + outside)[:, None] + theirs - 2 * products, 0)))
 
 
-def _relative_distance(distance: str, z: Floats, templates: Floats) -> Floats:
+def _relative_distance(distance: str, z: Floats, templates: Floats, origin: Floats) -> Floats:
     """Return each distance over the probe's mean distance to all templates."""
-    distances = (distance == "cosine") - similarity(distance, z, templates)
+    distances = (distance == "cosine") - similarity(distance, z, templates, 0, origin)
     return np.asarray(distances / (distances.mean(axis=1, keepdims=True) + 1e-30))
 
 

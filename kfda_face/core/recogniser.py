@@ -15,8 +15,10 @@ from kfda_face.core.subspace import Subspace
 
 LARGE = 3000
 """Above this many vectors, float32 halves the time and memory that matter."""
+KEPT_WIDE = 25_000_000
+"""A basis of more numbers than this is widened a part at a time, not kept as floats."""
 CROWD = 500
-"""With this many people the axes reject strangers unaided, which saves an n x n factor."""
+"""With this many people little lies outside the axes, and leaving it out saves an n x n factor."""
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,11 @@ class Recogniser:
 
     def values(self, probes: Floats) -> Floats:
         """Return k(probe, basis): (p, d) -> (p, b)."""
-        return self.table.kernel(probes, self._basis, self.subspace.weights.dtype.type)
+        basis, dtype = self.subspace.origin.basis, self.subspace.means.dtype.type
+        if len(basis) * probes.shape[1] <= KEPT_WIDE:
+            return self.table.kernel(probes, self._basis, dtype)
+        parts = (self.table.widened(basis[part]) for part in blocks(len(basis), 256))
+        return np.hstack([self.table.kernel(probes, part, dtype) for part in parts])
 
     def likeness(self, probes: Vectors, people: Indices) -> Floats:
         """Return how like each probe is to the nearest photo of the person given for it: (p,)."""

@@ -4,7 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kfda_face.base.arrays import Floats, Indices, squared_lengths
+from kfda_face.base.arrays import Floats, Indices, Vectors, blocks, squared_lengths
+
+COMPACT_FROM, ROWS_AT_ONCE = 10_000_000, 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,10 +35,11 @@ class Subspace:
     """Kernel PCA and LDA, multiplied out: z(x) = (k(x, basis) - k(mean, basis)) W."""
 
     origin: Origin
-    weights: Floats  # (b, dims)
+    weights: Vectors  # (b, dims): floats, or whole numbers of `steps`
     means: Floats  # (classes, dims): each class's mean z
     outside: Outside | None = None
     split: int = 0  # If not 0, the axes before and after this one are compared separately.
+    steps: Floats | None = None  # (dims,) what 1 stands for in each column of `weights`
 
     def leading(self, count: int | None) -> "Subspace":
         """Keep the first `count` axes, of each part if it is split. The rest count for nothing."""
@@ -53,7 +56,22 @@ class Subspace:
 
     def embed(self, values: Floats) -> Floats:
         """Return z: (p, b) -> (p, dims)."""
-        return (values - self.origin.values) @ self.weights
+        centred = values - self.origin.values
+        if self.steps is None:
+            return centred @ self.weights
+        z = np.zeros((len(values), len(self.steps)), self.steps.dtype)
+        for part in blocks(len(self.weights), ROWS_AT_ONCE):
+            z += centred[:, part] @ self.weights[part].astype(z.dtype)
+        return z * self.steps
+
+    def compact(self) -> "Subspace":
+        """Round large float32 weights to 16 bits. They are most of a model with many people."""
+        if self.weights.dtype != np.float32 or self.weights.size < COMPACT_FROM:
+            return self
+        steps = np.maximum(self.weights.max(axis=0), -self.weights.min(axis=0)) / 32_000
+        parts = (self.weights[part] for part in blocks(len(self.weights), ROWS_AT_ONCE))
+        weights = np.concatenate([np.rint(part / steps).astype(np.int16) for part in parts])
+        return replace(self, weights=weights, steps=steps)
 
     def remainder(self, values: Floats, diagonal: Floats, z: Floats) -> Floats:
         """Return the squared length outside the axes, on z's scale, as (p,).

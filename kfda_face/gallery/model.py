@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
@@ -142,7 +142,9 @@ def build_model(setup: Setup, entries: Iterable[Entry]) -> Model:
     recogniser = fit(chain, table, np.arange(len(photos)), labels)
     estimates = _estimates(setup.settings, recogniser)
     table.release()
-    return Model(setup, photos, recogniser, estimates)
+    return Model(
+        setup, photos, replace(recogniser, subspace=recogniser.subspace.compact()), estimates
+    )
 
 
 def threshold_of(settings: Settings, recogniser: Recogniser) -> Threshold:

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import xxhash
-from safetensors import SafetensorError, safe_open
 
 from kfda_face.base.arrays import Vectors, numbered
 from kfda_face.base.errors import ModelError
@@ -25,6 +24,17 @@ from kfda_face.settings.schema import DECLARATIONS, Settings
 
 FORMAT = "kfda-face"
 
+LONGEST_HEADER = 1_000_000
+_TYPES = {
+    "U8": "u1",
+    "I8": "i1",
+    "I16": "<i2",
+    "I32": "<i4",
+    "I64": "<i8",
+    "F32": "<f4",
+    "F64": "<f8",
+}
+
 # Each array's axes. A name that is used twice must have one size.
 _AXES = {
     "descriptors": ("photos", "length"),
@@ -32,6 +42,7 @@ _AXES = {
     "origin_values": ("basis",),
     "origin_weights": ("basis",),
     "weights": ("basis", "dims"),
+    "weight_steps": ("dims",),
     "means": ("people", "dims"),
     "outside_factor": ("basis", "factor"),
     "outside_shares": ("dims",),
@@ -65,6 +76,7 @@ def encode(model: Model) -> bytes:
         "origin_values": subspace.origin.values,
         "origin_weights": subspace.origin.weights,
         "weights": subspace.weights,
+        "weight_steps": subspace.steps,
         "means": subspace.means,
         "outside_factor": subspace.outside.factor if subspace.outside else None,
         "outside_shares": subspace.outside.shares if subspace.outside else None,
@@ -92,19 +104,18 @@ def load(path: str | os.PathLike[str]) -> Model:
     try:
         if not os.path.isfile(path):
             raise ValueError("not a regular file")
-        with safe_open(path, framework="numpy") as file:
-            manifest = json.loads(file.get_tensor("manifest").tobytes())
-            if manifest["format"] == FORMAT and manifest["format_version"] > FORMAT_VERSION:
-                raise ModelError(
-                    f"{path} has format version {manifest['format_version']}, which is newer than "
-                    f"this release's {FORMAT_VERSION}.",
-                    "Upgrade kfda-face.",
-                )
-            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        arrays = _read_arrays(path)
+        manifest = json.loads(arrays["manifest"].tobytes())
+        if manifest["format"] == FORMAT and manifest["format_version"] > FORMAT_VERSION:
+            raise ModelError(
+                f"{path} has format version {manifest['format_version']}, which is newer than "
+                f"this release's {FORMAT_VERSION}.",
+                "Upgrade kfda-face.",
+            )
         if arrays.pop("checksum").tobytes() != _checksum(arrays):
             raise ValueError("wrong checksum")
         return _assemble(upgraded(manifest), arrays)
-    except (SafetensorError, OSError, ValueError, TypeError, LookupError, RecursionError):
+    except (AttributeError, OSError, ValueError, TypeError, LookupError, RecursionError):
         raise ModelError(
             f"{path} is not a kfda model, or it was cut short or altered.",
             "Check the path, restore a backup, or train again.",
@@ -120,6 +131,22 @@ def no_model(path: str | os.PathLike[str]) -> ModelError:
 def as_model(model: Model | str | os.PathLike[str]) -> Model:
     """Load a model, unless it is loaded."""
     return model if isinstance(model, Model) else load(model)
+
+
+def _read_arrays(path: str) -> dict[str, Vectors]:
+    """Read a safetensors file once. Its library would take twice the memory."""
+    with open(path, "rb") as file:
+        length = int.from_bytes(file.read(8), "little")
+        if length > LONGEST_HEADER:
+            raise ValueError("not a safetensors file")
+        header, content = json.loads(file.read(length)), np.fromfile(file, np.uint8)
+    return {
+        name: content[slice(*entry["data_offsets"])]
+        .view(_TYPES[entry["dtype"]])
+        .reshape(entry["shape"])
+        for name, entry in header.items()
+        if name != "__metadata__"
+    }
 
 
 def _checksum(arrays: dict[str, Vectors]) -> bytes:
@@ -149,7 +176,14 @@ def _assemble(manifest: dict[str, Any], arrays: dict[str, Vectors]) -> Model:
     outside = None
     if "outside_factor" in arrays:
         outside = Outside(arrays["outside_factor"], arrays["outside_shares"])
-    subspace = Subspace(origin, arrays["weights"], arrays["means"], outside, int(manifest["split"]))
+    subspace = Subspace(
+        origin,
+        arrays["weights"],
+        arrays["means"],
+        outside,
+        int(manifest["split"]),
+        arrays.get("weight_steps"),
+    )
     templates = Templates(arrays["templates"], arrays["starts"], arrays.get("outputs"))
     chain = settings.chain(sizes["photos"], sizes["people"])
     table = KernelTable(chain.kernel, arrays["descriptors"], cached=False)

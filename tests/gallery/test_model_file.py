@@ -88,3 +88,18 @@ def test_a_pickle_is_not_run(kfda):
     Path("model.kfda").write_bytes(pickle.dumps(Trap()))
     assert "not a kfda model" in kfda("info", status=1).stderr
     assert not Path("ran").exists()
+
+
+def test_a_large_model_keeps_its_weights_in_16_bits(faces, probes, monkeypatch):
+    def scores(model):
+        return [
+            c.score for match in kfda_face.identify(probes, model, top=8) for c in match.candidates
+        ]
+
+    exact = scores(kfda_face.train(faces, None).model)
+    for name in ("recogniser.LARGE", "recogniser.KEPT_WIDE", "subspace.COMPACT_FROM"):
+        monkeypatch.setattr(f"kfda_face.core.{name}", 0)
+    fresh = kfda_face.train(faces).model
+    assert load_file("model.kfda")["weights"].dtype == np.int16
+    assert scores("model.kfda") == pytest.approx(scores(fresh), abs=1e-6)
+    assert scores(fresh) == pytest.approx(exact, abs=1e-3)
