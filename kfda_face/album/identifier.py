@@ -144,19 +144,27 @@ def identify(
     return matches
 
 
+class Verdicts(list[Match]):
+    """A record for each photo. Like `verify`'s exit status, it is true only if all say yes."""
+
+    def __bool__(self) -> bool:
+        return len(self) > 0 and all(match.status == "known" for match in self)
+
+
 def verify(
     name: str,
     photos: Photos,
     model: Model | PathLike = DEFAULT_MODEL,
     **options: Any,
-) -> list[Match]:
+) -> Verdicts:
     """Say whether each photo shows one enrolled person. The options are those of `Identifier`.
 
     Returns:
         For each photo, the `Match` of the face most like `name`. Status "known" means yes.
+        The list is true only if every photo shows them.
     """
     identifier = Identifier(model, claim=name, **options)
-    matches = [best_claim(faces) for faces in identifier.by_photo(photos)]
+    matches = Verdicts(best_claim(faces) for faces in identifier.by_photo(photos))
     identifier._warn()
     return matches
 

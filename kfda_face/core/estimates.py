@@ -74,10 +74,15 @@ def _folds(
     turn = np.zeros(len(labels), np.intp)
     turn[leaders] = turns(labels[leaders])
     spare = np.bincount(labels[leaders])[labels] > 1
+    # People are dealt in an order that their vectors give, so that a new name changes nothing.
+    firsts = np.unique(labels, return_index=True)[1]
+    place = np.argsort(np.argsort([vectors[row].tobytes()[:64] for row in firsts], kind="stable"))[
+        labels
+    ]
     for fold in range(FOLDS):
-        stranger = (labels % FOLDS == fold) & (labels.max() > 0)
+        stranger = (place % FOLDS == fold) & (labels.max() > 0)
         # The offset gives a person's shots the folds in which that person is enrolled first.
-        held = stranger | (spare & ((turn[shot] + labels + 1) % FOLDS == fold))
+        held = stranger | (spare & ((turn[shot] + place + 1) % FOLDS == fold))
         unseen = held.copy()
         unseen[first[~held[second]]] = False
         probes = np.flatnonzero(unseen)

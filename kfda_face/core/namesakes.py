@@ -1,4 +1,4 @@
-"""Find the labels of a gallery that are probably one person."""
+"""Find the labels of a gallery that are one person, and the photos that do not fit theirs."""
 
 from collections.abc import Iterator
 
@@ -34,6 +34,18 @@ def namesakes(
 
     pairs = sorted(set(_nearest_pairs(means, mirror, same_person)))
     return [(a, b) for a, b in pairs if taken_for(a, b) and taken_for(b, a)]
+
+
+def outsiders(vectors: Vectors, labels: Indices, prior: Prior, mirror: bool) -> Indices:
+    """Return the rows that are unlike most other photos of their label, where it has two others."""
+    found = [np.empty(0, np.intp)]
+    for label in np.flatnonzero(np.bincount(labels) > 2):
+        rows = np.flatnonzero(labels == label)
+        witnesses = evenly_spaced(len(rows), SAMPLE)
+        like = likeness(vectors[rows], vectors[rows[witnesses]], mirror) >= prior.least_likeness
+        is_witness = np.isin(np.arange(len(rows)), witnesses)
+        found.append(rows[2 * (like.sum(axis=1) - is_witness) < len(witnesses) - is_witness])
+    return np.concatenate(found)
 
 
 def _nearest_pairs(means: Floats, mirror: bool, least: float) -> Iterator[tuple[int, int]]:

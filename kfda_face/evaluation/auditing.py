@@ -10,6 +10,7 @@ import numpy as np
 from kfda_face.base.arrays import Indices
 from kfda_face.base.text import count_of
 from kfda_face.base.workers import Workers
+from kfda_face.core.namesakes import outsiders
 from kfda_face.evaluation.described import Described
 from kfda_face.evaluation.folds import run_folds, whole_outcome
 from kfda_face.evaluation.protocols import Split, folds
@@ -71,7 +72,8 @@ def audit(
     (choice,) = choose([request], dataset)
     described = Described.of(name_of(faces), dataset, choice, workers)
     auditor = _Auditor(described, workers)
-    findings = [*auditor.confusions(), *auditor.copies(), *auditor.shortages()]
+    findings = list(auditor.confusions())
+    findings += [*auditor.strays(findings), *auditor.copies(), *auditor.shortages()]
     return Audit(findings, dataset.skipped, dataset.notes, described)
 
 
@@ -126,11 +128,32 @@ class _Auditor:
                     rows,
                 )
 
+    def strays(self, known: list[Finding]) -> Iterator[Finding]:
+        """Yield the other photos that are unlike their person's, such as an outsider's."""
+        described, rows, traits = (
+            self.described,
+            self.whole.rows,
+            self.described.setup.settings.describer.traits,
+        )
+        reported = {file for finding in known for file in finding.files}
+        shared = self._shared_images()
+        for row in rows[
+            outsiders(described.vectors[rows], self.whole.labels, traits.strangers, traits.mirror)
+        ]:
+            sample = int(described.owners[row])
+            (file,), person = self._files([sample]), int(self.samples.labels[sample])
+            if file not in reported and self.samples.images[sample] not in shared:
+                name = self.samples.people[person]
+                message = f"Filed under {name}, but unlike most of their other photos."
+                yield Finding("mislabelled", [file], [name], message, [row, *self._rows_of(person)])
+
     def copies(self) -> Iterator[Finding]:
         """Yield the groups of identical images and near copies."""
         for group in self.samples.duplicates():
             people = list(dict.fromkeys(self.samples.dataset.people[index] for index in group))
             rows = [row for row in self.described.probe_rows[group[:6]].tolist() if row >= 0]
+            if len(people) > 1 and self._a_face_each(group, len(people)):
+                continue
             if len(people) > 1:
                 message = f"One image is filed under {' and '.join(people)}."
                 yield Finding("two_names", self._files(group), people, message, rows)
@@ -159,6 +182,12 @@ class _Auditor:
         settings = [described.setup.settings]
         (outcomes,) = run_folds(described.vectors, prepared, settings, whole_outcome, self.workers)
         return Scores.of(self.samples, splits, prepared, outcomes)
+
+    def _a_face_each(self, samples: list[int], people: int) -> bool:
+        """Say whether copies of a group photo each gave their person another face."""
+        rows = self.row_of[samples]
+        firsts = np.searchsorted(self.described.owners, samples)
+        return len(set((rows - firsts)[rows >= 0].tolist())) >= people
 
     def _shared_images(self) -> Indices:
         """Return the images under several names, which `copies` reports."""

@@ -16,7 +16,7 @@ from kfda_face.gallery.identity import stored_digests
 from kfda_face.gallery.memory import check_memory
 from kfda_face.gallery.model import Entry, Model, Photo, Setup, build_model
 from kfda_face.gallery.model_file import load, no_model
-from kfda_face.gallery.notices import name_notices, photo_notices
+from kfda_face.gallery.notices import name_notices, outsider_notices, photo_notices
 from kfda_face.gallery.owners import Owner, numbered_faces, owners_of
 from kfda_face.gallery.storage import DEFAULT_MODEL, writing
 from kfda_face.gallery.training import describe_dataset, entries_from
@@ -66,6 +66,11 @@ def enroll(
     request, workers = Request.of(config or DEFAULT, overrides), workers or Workers()
     if not (dataset := list_people({name: photos}, request.exclude)).sources:
         raise DataError(f"No photo of {name} was given.", "Give some photos.")
+    if (path := dataset.sources[0].path) and not (
+        os.path.lexists(path) or os.path.splitext(path)[1]
+    ):
+        problem = f"There is no file or folder {dataset.sources[0].file}."
+        raise DataError(problem, "Check the path, and put quotes around a name with spaces.")
     with writing(model) as store:
         old = load(model) if os.path.exists(model) else None
         if old:
@@ -84,11 +89,13 @@ def enroll(
             raise DataError(f"No photo of {name} can be used.", reasons)
 
         fresh = {p.digest: (p._replace(enrolled=True), row) for p, row in entries[::-1]}
-        if face is not None and not np.array_equal(
-            own.get(scans[0].digest, entries[0][1]), entries[0][1]
+        (first, vector), *_ = entries
+        if replacing := face is not None and not np.array_equal(
+            own.get(first.digest, vector), vector
         ):
-            del own[scans[0].digest]  # Another face in this photo was taken for the person.
-            kept = [entry for entry in kept if entry[0][:2] != entries[0][0][:2]]
+            del own[first.digest]
+            kept = [entry for entry in kept if entry[0][:2] != first[:2]]
+            notes.append(f"This replaces the face from {first.source} that {name} had.")
         added = [entry for digest, entry in reversed(fresh.items()) if digest not in own]
         notes += [
             f"{p.source} is already enrolled as {name}." for p, _ in entries if p.digest in own
@@ -97,8 +104,12 @@ def enroll(
             return Change(old, [], skipped, notes)
         new = _refit(setup, kept + added)
         store(new)
-    notes += [*photo_notices(old, added, model), *name_notices(new, [name], model)] if old else []
-    return Change(new, [photo for photo, _ in added], skipped, dataset.notes + notes)
+    if old and not replacing:
+        notes += photo_notices(old, added, model)
+    notes += [*outsider_notices(new, [name], model), *name_notices(new, [name], model)]
+    return Change(
+        new, [photo for photo, _ in added], skipped, [*dict.fromkeys(dataset.notes + notes)]
+    )
 
 
 def forget(
@@ -164,8 +175,10 @@ def _existing(model: PathLike) -> PathLike:
 def _new_name(given: str) -> str:
     if not (isinstance(given, str) and (name := person_name(given))):
         raise SettingError("The name is empty, or is not text.", "Give the person's name first.")
-    if name.lower().endswith(SUFFIXES):
-        raise SettingError(f"'{name}' is a photo, not a name.", "Give the person's name first.")
+    if name.lower().endswith(SUFFIXES) or (os.path.dirname(name) and os.path.exists(name)):
+        raise SettingError(
+            f"'{name}' is a photo or a folder, not a name.", "Give the person's name first."
+        )
     return name
 
 

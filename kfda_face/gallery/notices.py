@@ -3,19 +3,20 @@
 import os
 import shlex
 import unicodedata
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
 from kfda_face.base.arrays import Indices, Vectors, repeated
 from kfda_face.base.text import count_of, some_of
-from kfda_face.core.namesakes import namesakes
+from kfda_face.core.namesakes import namesakes, outsiders
 from kfda_face.gallery.model import Entry, Model, Photo
 from kfda_face.gallery.storage import DEFAULT_MODEL
 from kfda_face.media.sources import PathLike
 from kfda_face.settings.schema import Settings
 
-MOST_PAIRS = 10
+MOST_LISTED = 10
 
 
 def command_line(command: str, model: PathLike | None, *names: str, **options: str) -> str:
@@ -32,12 +33,32 @@ def command_line(command: str, model: PathLike | None, *names: str, **options: s
 def training_notices(model: Model, photos: Sequence[Photo], path: PathLike | None) -> Iterator[str]:
     """Count the repeated images among `photos`, and point out names that may be one person."""
     groups = [[photos[i] for i in group] for group in repeated(photo.digest for photo in photos)]
+    faces = {photo[:2]: vector.tobytes() for photo, vector in model.entries()} if groups else {}
     for group in groups:
-        if len({photo.person for photo in group}) > 1:
+        people = {photo.person for photo in group}
+        # A group photo is rightly filed under each person whose face was taken from it.
+        if len({faces[photo[:2]] for photo in group}) < len(people):
             yield f"One image is filed under several people: {some_of([p.source for p in group])}."
     if repeats := sum(len(group) - len({photo.person for photo in group}) for group in groups):
         yield f"Found {count_of(repeats, 'duplicate image')}; `kfda audit` lists them."
+    yield from outsider_notices(model, model.people, path)
     yield from name_notices(model, model.people, path)
+
+
+def outsider_notices(model: Model, people: Collection[str], path: PathLike | None) -> Iterator[str]:
+    """Point out these people's photos that are unlike most of their others."""
+    traits, unlike = model.settings.describer.traits, defaultdict(list)
+    for row in outsiders(model.vectors, model.recogniser.labels, traits.strangers, traits.mirror):
+        if (photo := model.photos[row]).person in people:
+            unlike[photo.person].append(photo)
+    for name, photos in list(unlike.items())[:MOST_LISTED]:
+        if 2 * len(photos) > model.photo_counts[name]:
+            yield f"The photos of {name} seem to show several people. `kfda group` sorts them."
+        else:
+            for photo in photos[:MOST_LISTED]:
+                yield f"{photo.source} is unlike {name}'s other photos. {_undo(photo, path)}"
+    if len(unlike) > MOST_LISTED:
+        yield f"{len(unlike) - MOST_LISTED:,} more people have such photos; see `kfda audit`."
 
 
 def look_alike(vectors: Vectors, labels: Indices, settings: Settings) -> list[tuple[int, int]]:
@@ -57,15 +78,15 @@ def name_notices(model: Model, changed: Collection[str], path: PathLike | None) 
         look_alike(model.vectors, model.recogniser.labels, model.settings), "look like one person"
     )
     pairs = [pair for pair in causes if people[pair[0]] in changed or people[pair[1]] in changed]
-    for pair in pairs[:MOST_PAIRS]:
+    for pair in pairs[:MOST_LISTED]:
         # The name that was there before stays, or else the one with more photos.
         old, new = sorted(
             (people[j] for j in pair), key=lambda n: (n not in changed, model.photo_counts[n])
         )
         merge = command_line("rename", path, old, new)
         yield f"{new} and {old} {causes[pair]}. To merge them: {merge}"
-    if len(pairs) > MOST_PAIRS:
-        yield f"So do {len(pairs) - MOST_PAIRS:,} more pairs; `kfda audit` lists them."
+    if len(pairs) > MOST_LISTED:
+        yield f"So do {len(pairs) - MOST_LISTED:,} more pairs; `kfda audit` lists them."
 
 
 def photo_notices(old: Model, added: Sequence[Entry], path: PathLike) -> Iterator[str]:
@@ -80,6 +101,9 @@ def photo_notices(old: Model, added: Sequence[Entry], path: PathLike) -> Iterato
             if sure
             else f"is unlike {name}'s other photos"
         )
-        # A file's name may be shared, or may lead to another file; a digest cannot.
-        undo = command_line("forget", path, name, photo=photo.digest)
-        yield f"{photo.source} {doubt}. To take it out again: {undo}"
+        yield f"{photo.source} {doubt}. {_undo(photo, path)}"
+
+
+def _undo(photo: Photo, path: PathLike | None) -> str:
+    # A file's name may be shared, or may lead to another file; a digest cannot.
+    return f"To take it out: {command_line('forget', path, photo.person, photo=photo.digest)}"

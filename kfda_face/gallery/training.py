@@ -96,9 +96,7 @@ def train(
         trained = build_model(setup, entries)
         if store:
             store(trained)
-    # A photo in which several people are tagged is rightly filed under each.
-    untagged = [photo for photo in photos if not sources[photo.source].region]
-    notes = [*dataset.notes, *guesses, *training_notices(trained, untagged, model), *changes]
+    notes = [*dataset.notes, *guesses, *training_notices(trained, photos, model), *changes]
     if absent := sorted(set(dataset.people) - set(trained.people)):
         notes.append(f"Not enrolled, for lack of a usable photo: {some_of(absent)}.")
     return Training(trained, dataset.skipped + skipped, notes, sources)
@@ -149,7 +147,7 @@ def _changes(old: Model | None, settings: Settings) -> list[str]:
 def _refuse_loss_of_people(path: object, old: Model | None, people: set[str]) -> None:
     if old and (lost := sorted(set(old.people) - people)):
         problem = f"{path} has people that the new model would lack: {some_of(lost)}."
-        raise ModelError(problem, _LOSS_REMEDY)
+        raise ModelError(problem, f"{_LOSS_REMEDY} After `kfda rename`, rename the folder too.")
 
 
 def _refuse_loss_of_photos(

@@ -17,7 +17,7 @@ NO_RAW = ("It is a camera RAW file, which is not read.", "Export it as JPEG.")
 # Naming the formats keeps Pillow from handing a file to another program.
 _COMMON_FORMATS = ("JPEG", "PNG", "PPM", "GIF", "BMP")
 _TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
-_FULL_SCALES = (255, 1023, 4095, 16383, 65535)
+_FULL_SCALES = (2, 255, 1023, 4095, 16383, 65535)
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,

@@ -59,8 +59,9 @@ def list_folder(root: str, exclude: Sequence[str], names_from: str = "auto") -> 
     broken = "".join(f" {file}: {reason}" for file, reason in tags.unreadable[:1])
     if names_from == "tags":
         raise DataError(f"Nobody has tagged a face in {root}.{broken}", f"{LAYOUT} {UNSORTED}")
-    if not dataset.sources:
-        problem = f"File names such as {os.path.basename(images[0][0])} in {root} name nobody."
+    if not dataset.sources or (flat and 4 * len(dataset.sources) < len(images)):
+        example = next(path for path, _ in images if path not in labels)
+        problem = f"File names such as {os.path.basename(example)} in {root} name nobody."
         raise DataError(problem + broken, f"{LAYOUT} {UNSORTED}")
     if not set(by_tags.people) <= set(dataset.people):
         dataset.notes.append(

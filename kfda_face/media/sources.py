@@ -98,8 +98,12 @@ def paths_in(given: Paths) -> list[str]:
 
 
 def _is_one_photo(photos: object) -> bool:
-    if isinstance(photos, np.ndarray):  # Unless it is a stack of images, or of paths.
-        shaped = photos.ndim <= 2 or (photos.ndim == 3 and photos.shape[2] <= 4)
+    if isinstance(
+        photos, np.ndarray
+    ):  # Or a stack of them. Three planes may be either, and are refused.
+        shaped = photos.ndim <= 2 or (
+            photos.ndim == 3 and (photos.shape[2] <= 4 or len(photos) == 3)
+        )
         return shaped and photos.dtype.kind not in "OU"
     kinds = (str, os.PathLike, Image.Image, bytes, bytearray, memoryview)
     return isinstance(photos, kinds) or hasattr(photos, "read")

@@ -13,6 +13,8 @@ from kfda_face.media.videos import VIDEO_SUFFIXES
 
 CUTS_RECORD = ".kfda-group.json"
 """Marks a folder of faces that `group` cut out, which are not photos of their own."""
+COPIES_MARK = ".kfda-copies"
+"""Marks a folder that was made to hold annotated copies of photos."""
 
 _SYSTEM = re.compile(
     r"""(?ix)
@@ -41,7 +43,7 @@ def walk(
     """Yield the images at any depth in natural order, and the folders that cannot be read.
 
     outputs: folders below this one to leave out.
-    album: yield videos too, and leave out the faces that `group` has cut into a folder below.
+    album: yield videos too, and leave out the folders below that hold our own cuts or copies.
     """
     return _walk(folder, (), {_real(output) for output in outputs} - {_real(folder)}, album)
 
@@ -58,7 +60,7 @@ def _walk(
     except OSError as error:
         yield Skipped(folder, f"{error.strerror}. Check the folder's permissions.")
         return
-    if album and above and CUTS_RECORD in entries:
+    if album and above and (CUTS_RECORD in entries or COPIES_MARK in entries):
         return
     developed: set[str] | None = None
     for name in _naturally_sorted(entries):

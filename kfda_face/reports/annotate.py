@@ -18,6 +18,7 @@ from kfda_face.faces.face import Box
 from kfda_face.gallery.identification import Match
 from kfda_face.media.sources import Source
 from kfda_face.media.videos import is_video
+from kfda_face.media.walking import COPIES_MARK
 
 KNOWN, UNKNOWN = "#12805c", "#b3541e"
 LEDGER = ".kfda-annotate"
@@ -35,6 +36,8 @@ class Annotator:
     def __init__(self, folder: str | os.PathLike[str], given: Sequence[str]) -> None:
         self._folder, self._top = Path(os.path.realpath(folder)), _common_folder(given)
         self._folder.mkdir(parents=True, exist_ok=True)
+        if not any(self._folder.iterdir()):  # One that holds anything else must still be searched.
+            (self._folder / COPIES_MARK).touch()
         self._written: set[tuple[str, ...]] = set()  # Hashes of a photo's path and of its copy.
         with suppress(FileNotFoundError):
             lines = (self._folder / LEDGER).read_text("ascii", "replace").splitlines()

@@ -12,8 +12,8 @@ from kfda_face.media.walking import Skipped
 from kfda_face.reports.tables import percent
 from kfda_face.settings.presets import AUTO, FOR_PHOTOS
 
-POOR = 0.8
-"""Finding fewer enrolled people than this is worth advice."""
+POOR, ALARMING = 0.8, 0.1
+"""Finding fewer enrolled people, or naming more strangers, than this is worth advice."""
 _FRAMINGS = {
     "crops": "crops (each image is taken as one face)",
     "photos": "whole photos (faces are found and aligned)",
@@ -27,7 +27,8 @@ def headcount(model: Model) -> str:
 
 def summary(model: Model) -> list[str]:
     """Describe the config, the framing, any approximation, and the held-out estimates."""
-    estimates, config = model.estimates, model.setup.config or model.settings.descriptor
+    estimates, config = model.estimates, model.setup.config
+    config = config or f"not recorded, with the descriptor {model.settings.descriptor}"
     lines = [f"Config: {config}, on {_FRAMINGS[model.framing.kind]}."]
     if model.landmarks:
         lines.append(
@@ -50,11 +51,13 @@ def summary(model: Model) -> list[str]:
 
 def advice(model: Model, faces: str, path: str, config: str) -> list[str]:
     """Say what to try if the estimates are poor, or are missing where they usually are poor."""
-    found = model.estimates.found
+    found, named = model.estimates.found, model.estimates.strangers_named or 0
+    audit = command_line("audit", None, faces, **({} if config == AUTO else {"config": config}))
+    if named > max(ALARMING, 3 * model.settings.false_accept):
+        return [f"So many strangers named points to a misfiled photo or a doubled person: {audit}"]
     if found is not None and found >= POOR:
         return []
     if model.framing.kind == "crops" or model.settings.describer.traits.weights:
-        audit = command_line("audit", None, faces, **({} if config == AUTO else {"config": config}))
         return (
             [] if found is None else [f"That is poor. Add photos, and look for mistakes: {audit}"]
         )

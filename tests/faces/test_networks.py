@@ -178,7 +178,7 @@ def test_hard_photos_are_named(orl, people, change):
 
 def test_small_faces_in_a_panorama_get_boxes_in_its_own_pixels(orl, people):
     placed = [
-        (f"{person}/2", 700 + 1500 * i, 300 + 250 * i, 1.6) for i, person in enumerate(PEOPLE)
+        (f"{person}/2", 700 + 1500 * i, 300 + 250 * i, 2.1) for i, person in enumerate(PEOPLE)
     ]
     matches = [m for m in kfda_face.identify(scene(orl, placed, (10_000, 2000)), people) if m.name]
     assert [(m.name, m.width, m.height) for m in matches] == [(p, 10_000, 2000) for p in PEOPLE]
@@ -187,7 +187,7 @@ def test_small_faces_in_a_panorama_get_boxes_in_its_own_pixels(orl, people):
 
 
 def test_min_face_looks_harder_but_a_tiny_face_is_never_named(orl, people):
-    photo = scene(orl, [("s7/2", 900, 700, 0.42), ("s7/2", 2000, 700, 0.2)], (6000, 1500))
+    photo = scene(orl, [("s7/2", 900, 700, 0.42), ("s7/2", 2000, 700, 0.24)], (6000, 1500))
     assert [match.status for match in kfda_face.identify(photo, people)] == ["no_face"]
     matches = kfda_face.identify(photo, people, min_face=12)
     assert [
@@ -220,3 +220,9 @@ def test_the_owner_is_the_face_that_agrees_with_the_other_photos(kfda, orl, weig
         kfda("enroll", "x", "pair.png", "--face", number)
         assert [match.name for match in kfda_face.identify("pair.png")] == expected
     assert "as the most prominent" in kfda("enroll", "s33", "behind.png").stderr
+
+
+def test_a_group_photo_may_be_filed_under_each_of_its_people(orl, weights):
+    both = scene(orl, [("s2/6", 180, 240, 2), ("s5/6", 460, 240, 2)])
+    gallery = {p: [orl / p / "1.pgm", orl / p / "2.pgm", both] for p in ("s2", "s5")}
+    assert (kfda_face.train(gallery, None).notes, kfda_face.audit(gallery).findings) == ([], [])

@@ -148,7 +148,7 @@ def test_annotate_never_touches_an_original(kfda, orl, album):
     (record,) = kfda.json("identify", "scene.jpg", "--annotate", ".")
     assert Path("scene.jpg").read_bytes() == before
     twice = [kfda.json("identify", ".", "--annotate", "named") for _ in range(2)]
-    assert twice[0] == twice[1]
+    assert twice[0] == twice[1] == kfda.json("identify", ".")
     left, top, _, height = record["box"]
     red, green, _ = Image.open("scene-2.jpg").getpixel((left + 1, top + height // 2))
     assert green > red + 20

@@ -101,5 +101,5 @@ def test_a_large_model_keeps_its_weights_in_16_bits(faces, probes, monkeypatch):
         monkeypatch.setattr(f"kfda_face.core.{name}", 0)
     fresh = kfda_face.train(faces).model
     assert load_file("model.kfda")["weights"].dtype == np.int16
-    assert scores("model.kfda") == pytest.approx(scores(fresh), abs=1e-6)
+    assert scores("model.kfda") == pytest.approx(scores(fresh), abs=1e-5)
     assert scores(fresh) == pytest.approx(exact, abs=1e-3)

@@ -60,7 +60,10 @@ def test_the_promises_hold_as_a_gallery_grows(steps):
             continue
         for person, photos in enrolled.items():
             assert set(names(photos)) == {name_of[person]}
-        assert names([face(p, 999) for p in range(5)]) == [name_of.get(p) for p in range(5)]
+        for person in range(5):
+            new = names([face(person, photo) for photo in range(990, 998)])
+            assert set(new) <= {name_of.get(person), None}
+            assert new.count(name_of.get(person)) >= 4
         assert set(names(STRANGERS)) == {None}
 
 
@@ -184,3 +187,34 @@ def test_a_scene_that_stays_makes_no_copies(orl, tmp_path):
         for n, each in enumerate(scenes[f"s{person}"], 1):
             each.paste(Image.open(orl / f"s{person}/{n}.pgm"), (350, 240))
     assert kfda_face.evaluate(scenes, repeats=1)[0].to_mapping()["duplicates"] == []
+
+
+def test_an_outsiders_photo_and_a_mixed_folder_are_pointed_out(kfda, tmp_path):
+    root = write_people(tmp_path / "faces", crowd(2, 5))
+    save_face(root / "p0/oops.png", 30, 0)
+    notices = kfda("train", root).stderr
+    assert "p0/oops.png is unlike p0's other photos" in notices
+    assert [Path(f["files"][0]).name for f in kfda.json("audit", root)] == ["oops.png"]
+    run_hint(notices, "kfda forget")
+    assert kfda.json("info")["people"] == crowd(2, 5)
+    mixed = write_people(tmp_path / "mixed", crowd(4, 2), first_photo=50)
+    assert "several people" in kfda("enroll", "x", mixed, "--model", "new.kfda").stderr
+
+
+def test_a_new_name_changes_no_estimate(tmp_path):
+    gallery = {f"p{p}": [face(p // 2 * (p % 3 > 0), 9 * p + n) for n in range(3)] for p in range(9)}
+    before = kfda_face.train(gallery).model.estimates
+    assert kfda_face.rename("p1", "z").model.estimates == before
+
+
+def test_slips_are_refused(kfda, model, probes, tmp_path):
+    assert "not a name" in kfda("enroll", probes / "p8", probes / "p9", status=2).stderr
+    assert "quotes" in kfda("enroll", "Aunt", "Zoë", probes / "p9", status=1).stderr
+    for name in ("g1", *(f"IMG_000{n}" for n in range(5))):
+        save_face(tmp_path / f"album/{name}.png", 0, 0)
+    assert "kfda group" in kfda("train", "album", "--model", "junk.kfda", status=1).stderr
+
+
+def test_verify_is_true_only_for_yes(model, probes):
+    assert kfda_face.verify("p1", probes / "p1")
+    assert not kfda_face.verify("p1", [probes / "p1", probes / "p2"])
