@@ -66,7 +66,7 @@ def doubled(gallery, random):
 
 
 def misfiled(gallery, random):
-    """Move one photo in 20 to somebody else's name. Everybody is looked for."""
+    """Move one photo in 20 to another name. Those who lost and gained none are looked for."""
     enrolled, names = (
         {name: list(rows) for name, rows in gallery.enrolled.items()},
         list(gallery.enrolled),
@@ -74,7 +74,12 @@ def misfiled(gallery, random):
     for name in names[: sum(map(len, enrolled.values())) // 20]:
         other = random.choice([each for each in names if each != name])
         enrolled[other].append(enrolled[name].pop(0))
-    return gallery._replace(enrolled=enrolled)
+    probes = {
+        name: rows
+        for name, rows in gallery.probes.items()
+        if np.array_equal(enrolled[name], gallery.enrolled[name])
+    }
+    return Gallery(enrolled, probes, gallery.strangers)
 
 
 def beside(crowd):
@@ -156,6 +161,7 @@ def main(data, scratch, seed=0):
     heading("Other configs", "Gallery", "Found, %", "Strangers named, %", "Own photos known, %")
     for config, name, sizes in (
         ("dlib", "lfw62", (5, 50)),
+        ("photos", "CroppedYale", (20,)),
         ("gabor", "yalefaces", (5,)),
         ("gabor", "lfw62", (20,)),
         ("thesis", "orl", (2, 20)),

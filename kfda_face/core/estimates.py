@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kfda_face.base.arrays import Indices, Mask, evenly_spaced, turns
+from kfda_face.base.arrays import Floats, Indices, Mask, Vectors, evenly_spaced, turns
 from kfda_face.core.likenesses import Likenesses, Prepared, likeness, shots
 from kfda_face.core.prior import Prior
 from kfda_face.core.recogniser import Chain, Recogniser, fit
@@ -13,6 +13,8 @@ from kfda_face.core.threshold import MOST_PHOTOS, Threshold
 
 FOLDS = 5
 FEWEST_TRIALS, ENOUGH_TRIALS, MOST_TRIALS = 10, 1000, 2000
+TAIL, OWNERS, LEAST_CAUTION = 0.1, 1e-4, 0.02
+"""The share of strangers that sets the caution, and a chance too small to be a stranger's."""
 SHARED_UP_TO = 1500
 """Up to this many photos, all their likenesses are computed once and serve every fold."""
 
@@ -25,48 +27,84 @@ class Estimates:
     strangers_named: float | None
     enrolled_trials: int
     stranger_trials: int
+    caution: float = 1.0  # The factor on the rate that held-out strangers call for.
 
 
 def estimate(chain: Chain, whole: Recogniser, prior: Prior, false_accept: float) -> Estimates:
     """Refit without some people, who play strangers, and without a few shots of the rest."""
-    vectors, labels, mirror = whole.table.vectors, whole.labels, chain.kernel.mirror
+    vectors, labels, mirror = _vectors_of(whole), whole.labels, chain.kernel.mirror
     between = None
     if len(labels) <= SHARED_UP_TO:
         prepared = Prepared.of(vectors, mirror)
         between = prepared.against(prepared)
-    found: list[bool] = []
-    named: list[bool] = []
-    for trained, probes, stranger in _folds(whole, prior, between):
+    trials: list[tuple[Vectors, ...]] = [
+        (
+            np.empty(0),
+            np.empty(0, np.intp),
+            np.empty(0, bool),
+            np.empty(0, bool),
+            np.empty(0, np.intp),
+        )
+    ]
+    for fold, (trained, probes, stranger) in enumerate(
+        _folds(vectors, labels, prior, mirror, between)
+    ):
         people, dense = np.unique(labels[trained], return_inverse=True)
-        best = (
-            fit(chain, whole.table, np.flatnonzero(trained), dense)
-            .score_rows(probes)
-            .argmax(axis=1)
+        recogniser = fit(chain, whole.table, whole.rows[trained], dense)
+        best, enrolled = (
+            recogniser.score_rows(whole.rows[probes]).argmax(axis=1),
+            np.full(len(labels), -1),
         )
-        enrolled = np.full(len(labels), -1)
         enrolled[trained] = dense
-        accepted = Threshold(prior, vectors, enrolled, mirror, between).accepts_rows(
-            probes, best, false_accept
-        )
-        found += (accepted & (people[best] == labels[probes]))[~stranger].tolist()
-        named += accepted[stranger].tolist()
-        if len(named) >= ENOUGH_TRIALS:
+        chances = Threshold(prior, vectors, enrolled, mirror, between).chances_of_rows(probes, best)
+        right = people[best] == labels[probes]
+        trials.append((chances, labels[probes], stranger, right, np.full(len(probes), fold)))
+        if sum(trial[2].sum() for trial in trials) >= ENOUGH_TRIALS:
             break
-    return Estimates(_rate(found), _rate(named), len(found), len(named))
+    chances, person, stranger, right, folds = map(np.concatenate, zip(*trials, strict=True))
+    accepted = np.zeros(len(chances), bool)
+    for fold in range(FOLDS):  # No trial has a part in the caution that it is judged with.
+        others = stranger & (folds != fold)
+        accepted |= (folds == fold) & (
+            chances <= false_accept * _caution(chances[others], person[others])
+        )
+    found, named = (accepted & right)[~stranger], accepted[stranger]
+    caution = _caution(chances[stranger], person[stranger])
+    return Estimates(_rate(found), _rate(named), len(found), len(named), caution)
+
+
+def _vectors_of(recogniser: Recogniser) -> Vectors:
+    """Return the rows that it was fitted to, with no copy if that is the whole table."""
+    vectors, rows = recogniser.table.vectors, recogniser.rows
+    return vectors if np.array_equal(rows, np.arange(len(vectors))) else vectors[rows]
+
+
+def _caution(chances: Floats, people: Indices) -> float:
+    """Return the chance that a tenth of held-out strangers beat, over the tenth that it should be.
+
+    Somebody who mostly passes is enrolled under another name, and a photo that passes by far is
+    misfiled. Neither is a stranger, so both are left out.
+    """
+    known = [
+        person for person in set(people.tolist()) if np.median(chances[people == person]) < 0.01
+    ]
+    strangers = np.sort(chances[(chances > OWNERS) & ~np.isin(people, known)])
+    if len(strangers) < 3 / TAIL:
+        return 1.0
+    return float(f"{np.clip(strangers[int(TAIL * len(strangers))] / TAIL, LEAST_CAUTION, 1):.3g}")
 
 
 def _folds(
-    whole: Recogniser, prior: Prior, between: Likenesses | None
+    vectors: Vectors, labels: Indices, prior: Prior, mirror: bool, between: Likenesses | None
 ) -> Iterator[tuple[Mask, Indices, Mask]]:
     """Yield the rows to train on, the probes, and which of those are strangers."""
-    labels, vectors = whole.labels, whole.table.vectors
     shot, copies = np.arange(len(labels)), []
     for person in np.flatnonzero(np.bincount(labels) > 1):
         rows = np.flatnonzero(labels == person)[:MOST_PHOTOS]
         if between:
             distances = between.part(rows, rows).distances
         else:
-            distances = 1 - likeness(vectors[rows], vectors[rows], whole.table.kernel.mirror)
+            distances = 1 - likeness(vectors[rows], vectors[rows], mirror)
         shot[rows] = rows[shots(distances, prior.copy)]
         copies.append(rows[np.argwhere(distances < prior.copy)])
     first, second = np.concatenate([np.empty((0, 2), np.intp), *copies]).T
@@ -90,5 +128,5 @@ def _folds(
             yield ~held, probes, stranger[probes]
 
 
-def _rate(outcomes: list[bool]) -> float | None:
-    return sum(outcomes) / len(outcomes) if len(outcomes) >= FEWEST_TRIALS else None
+def _rate(outcomes: Mask) -> float | None:
+    return float(outcomes.mean()) if len(outcomes) >= FEWEST_TRIALS else None

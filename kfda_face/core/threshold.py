@@ -9,6 +9,7 @@ A probe is accepted if its shortfall 1 - f(x) is at most
 
 where n counts the person's distinct shots, alone = 1 - exp(-distance / width), and u = e / (3 + e).
 e is how much of a face like theirs the other people's photos take away from f.
+Solved for the rate, this gives each probe's chance: the share of strangers who would do as well.
 """
 
 import math
@@ -45,6 +46,7 @@ class Threshold:
     """Judges probes against a gallery. A person's rule is made when it is first needed.
 
     vectors: (n, d). labels: (n,) from 0, or -1 for rows that are not in the gallery.
+    caution: at most 1; the factor on the rate that `estimates` found this gallery to need.
     between: the likenesses among all the vectors, if they are at hand.
     """
 
@@ -55,9 +57,10 @@ class Threshold:
         labels: Indices,
         mirror: bool,
         between: Likenesses | None = None,
+        caution: float = 1.0,
     ) -> None:
         self._prior, self._vectors, self._labels = prior, vectors, labels
-        self._mirror, self._between = mirror, between
+        self._mirror, self._between, self._caution = mirror, between, caution
         enrolled = np.flatnonzero(labels >= 0)
         # Everybody's first photo, then everybody's second, as far as there is room.
         order = np.argsort(turns(labels[enrolled]), kind="stable")
@@ -77,35 +80,34 @@ class Threshold:
             to_cohort = prepared.against(self._cohort_vectors())
             for rule, theirs in self._rules_for(people[part]):
                 to_own = prepared.part(theirs).against(self._prepared(self._vectors[rule.own]))
-                passed = self._passes(rule, to_own, to_cohort.part(theirs), false_accept)
-                accepted[part.start + theirs] = passed
+                chances = self._chances(rule, to_own, to_cohort.part(theirs))
+                accepted[part.start + theirs] = chances <= self._caution * false_accept
         return accepted
 
-    def accepts_rows(self, rows: Indices, people: Indices, false_accept: float) -> Mask:
-        """Say the same of probes that are among the vectors."""
-        accepted, to_cohort = np.zeros(len(rows), bool), self._among(rows, self._cohort)
+    def chances_of_rows(self, rows: Indices, people: Indices) -> Floats:
+        """Return the least rate at which each of these rows passes as the person given for it."""
+        chances, to_cohort = np.zeros(len(rows)), self._among(rows, self._cohort)
         for rule, theirs in self._rules_for(people):
             to_own = self._among(rows[theirs], rule.own)
-            accepted[theirs] = self._passes(rule, to_own, to_cohort.part(theirs), false_accept)
-        return accepted
+            chances[theirs] = self._chances(rule, to_own, to_cohort.part(theirs))
+        return chances
 
     def share_taken_for(self, person: int, other: int, false_accept: float) -> float:
         """Return the share of a person's photos that would pass as `other` if not enrolled."""
         own, rows = self._photos_of(other), self._photos_of(person)
         rule = self._fit(other, own, self._among(own, self._cohort), ignored=person)
         to_own, to_cohort = self._among(rows, own), self._among(rows, self._cohort)
-        return float(self._passes(rule, to_own, to_cohort, false_accept).mean())
+        return float((self._chances(rule, to_own, to_cohort) <= false_accept).mean())
 
-    def _passes(
-        self, rule: _Rule, to_own: Likenesses, to_cohort: Likenesses, false_accept: float
-    ) -> Mask:
+    def _chances(self, rule: _Rule, to_own: Likenesses, to_cohort: Likenesses) -> Floats:
         fit = to_own.kernel(rule.width) @ rule.own_weights
         fit += to_cohort.kernel(rule.width) @ rule.cohort_weights
-        rate = false_accept / (1 + self._people / FEW_PEOPLE)
-        allowed = rule.allowed * (100 * rate) ** self._prior.spread
+        tries = 1 + self._people / FEW_PEOPLE
+        chances = 0.01 * tries * (np.maximum(1 - fit, 0) / rule.allowed) ** (1 / self._prior.spread)
         nearest = to_own.distances.min(axis=1)
-        like = (1 - fit <= allowed) & (1 - nearest >= self._prior.least_likeness)
-        return np.asarray(like | (nearest < 1e-4))  # An enrolled photo is always its person.
+        chances[1 - nearest < self._prior.least_likeness] = np.inf
+        chances[nearest < 1e-4] = 0  # An enrolled photo is always its person.
+        return np.asarray(chances)
 
     def _rules_for(self, people: Indices) -> Iterator[tuple[_Rule, Indices]]:
         """Yield the rule of each of these people, and the places where they are given."""

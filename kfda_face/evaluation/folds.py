@@ -19,7 +19,7 @@ from kfda_face.core.subspace import Subspace
 from kfda_face.core.threshold import Threshold
 from kfda_face.evaluation.protocols import Split
 from kfda_face.evaluation.unknown_strangers import rate_to_ask
-from kfda_face.gallery.model import threshold_of
+from kfda_face.gallery.model import estimates_of, threshold_of
 from kfda_face.settings.schema import Settings
 
 Kept = TypeVar("Kept")
@@ -143,7 +143,11 @@ def fit_plans(table: KernelTable, plans: Sequence[Plan], fold: Fold) -> Iterator
         started = time.perf_counter()
         cut = subspace(replace(chain.method, axes=None)).leading(chain.method.axes)
         recogniser = fit(chain, table, fold.rows, labels, cut)
-        threshold = threshold_of(settings, recogniser) if fold.stranger.any() else None
+        threshold = None
+        if fold.stranger.any():
+            threshold = threshold_of(
+                settings, recogniser, estimates_of(settings, recogniser).caution
+            )
         rate, traits = settings.false_accept, settings.describer.traits
         if threshold and not traits.spread:  # A user's own features.
             rate = rate_to_ask(traits.strangers, table.widened(fold.rows), labels, rate)

@@ -70,13 +70,14 @@ class Model:
 
     @cached_property
     def threshold(self) -> Threshold:
-        """The line against strangers, which follows from the vectors and is never stored."""
-        return threshold_of(self.settings, self.recogniser)
+        """The line against strangers, which follows from the vectors and the caution."""
+        caution = self.stored_estimates.caution if self.stored_estimates else 1.0
+        return threshold_of(self.settings, self.recogniser, caution)
 
     @cached_property
     def estimates(self) -> Estimates:
         """How often held-out people were found, and held-out strangers named."""
-        return self.stored_estimates or _estimates(self.settings, self.recogniser)
+        return self.stored_estimates or estimates_of(self.settings, self.recogniser)
 
     @cached_property
     def photo_counts(self) -> dict[str, int]:
@@ -140,21 +141,22 @@ def build_model(setup: Setup, entries: Iterable[Entry]) -> Model:
     vectors = np.array([vector for _, vector in unique.values()])
     table = chain.table(vectors, cached=chain.method.landmarks is None)
     recogniser = fit(chain, table, np.arange(len(photos)), labels)
-    estimates = _estimates(setup.settings, recogniser)
+    estimates = estimates_of(setup.settings, recogniser)
     table.release()
     return Model(
         setup, photos, replace(recogniser, subspace=recogniser.subspace.compact()), estimates
     )
 
 
-def threshold_of(settings: Settings, recogniser: Recogniser) -> Threshold:
+def threshold_of(settings: Settings, recogniser: Recogniser, caution: float) -> Threshold:
     """Return the threshold for the rows that a recogniser was fitted to."""
     traits, vectors = settings.describer.traits, recogniser.table.vectors
     labels = np.full(len(vectors), -1)
     labels[recogniser.rows] = recogniser.labels
-    return Threshold(traits.strangers, vectors, labels, traits.mirror)
+    return Threshold(traits.strangers, vectors, labels, traits.mirror, caution=caution)
 
 
-def _estimates(settings: Settings, recogniser: Recogniser) -> Estimates:
+def estimates_of(settings: Settings, recogniser: Recogniser) -> Estimates:
+    """Return the held-out estimates for the rows that a recogniser was fitted to."""
     chain = settings.chain(len(recogniser.rows), len(recogniser.subspace.means))
     return estimate(chain, recogniser, settings.describer.traits.strangers, settings.false_accept)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from kfda_face.core import threshold
+from kfda_face.core.estimates import _caution
 from kfda_face.core.likenesses import Prepared, shots
 from kfda_face.core.prior import Prior
 from kfda_face.core.threshold import Threshold
@@ -48,7 +49,7 @@ def test_rows_of_a_shared_table_are_judged_as_new_probes_are(mirror):
     prepared = Prepared.of(vectors, mirror)
     shared = Threshold(PRIOR, vectors, labels, mirror, prepared.against(prepared))
     alone = Threshold(PRIOR, GALLERY, LABELS, mirror).accepts(PROBES, PEOPLE, 0.01)
-    assert (shared.accepts_rows(np.arange(15, 415), PEOPLE, 0.01) == alone).all()
+    assert ((shared.chances_of_rows(np.arange(15, 415), PEOPLE) <= 0.01) == alone).all()
 
 
 def test_a_mirror_image_gets_the_same_verdict():
@@ -76,3 +77,10 @@ def test_a_shared_backdrop_does_not_let_strangers_in():
 def test_shots_do_not_chain():
     places = np.array([0, 0.6, 1.2, 5, 1.3])
     assert shots(np.abs(places[:, None] - places), 1).tolist() == [0, 0, 2, 3, 2]
+
+
+def test_caution_follows_the_tail_and_ignores_a_doubled_person():
+    even, people = (np.arange(1000) + 1) / 1000, np.arange(1000) % 20
+    assert _caution(even, people) == 1
+    assert _caution(even / 5, people) == pytest.approx(0.2, abs=0.005)
+    assert _caution(np.where(people < 2, 1e-3, even), people) == 1
