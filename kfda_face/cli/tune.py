@@ -59,7 +59,7 @@ def command(output: str, force: bool, form: str, overrides: dict[str, Any], **pl
     values = tuning.settings.to_mapping()
     Path(output).write_text(tomli_w.dumps(values), encoding="utf-8")
     if form == "json":
-        figures = ("accuracy", "accuracy_std", "untuned_accuracy", "candidates", "folds")
+        figures = ("config", "accuracy", "accuracy_std", "untuned_accuracy", "candidates", "folds")
         record = {name: getattr(tuning, name) for name in figures}
         emit([json_line(record | {"output": output, "settings": values}), "\n"], form)
         return
@@ -67,5 +67,5 @@ def command(output: str, force: bool, form: str, overrides: dict[str, Any], **pl
         f"Wrote {output}: {', '.join(f'{name} = {values[name]}' for name in SEARCHED)}.",
         f"Accuracy with tuning ({tuning.candidates} candidates, {tuning.folds} outer folds): "
         f"{percent(tuning.accuracy, 2)} ± {100 * tuning.accuracy_std:.2f}.",
-        f"Without tuning: {percent(tuning.untuned_accuracy, 2)}.",
+        f"Without tuning, as {tuning.config}: {percent(tuning.untuned_accuracy, 2)}.",
     )

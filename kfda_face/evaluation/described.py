@@ -22,7 +22,7 @@ from kfda_face.faces.scanning import Scanner, average_of
 from kfda_face.faces.thumbnails import thumbnail
 from kfda_face.gallery.choosing import Choice
 from kfda_face.gallery.model import Setup
-from kfda_face.gallery.owners import choose_faces, dominant, reason_unused
+from kfda_face.gallery.owners import is_plain, owners_of, reason_unused
 from kfda_face.gallery.training import describe_dataset
 from kfda_face.media.dataset import Dataset
 from kfda_face.media.sources import Source
@@ -109,7 +109,8 @@ class Described:
         if self._has_doubts:
             scans = [self.scans[index] for index in split.train]
             people = [self.samples.dataset.people[index] for index in split.train]
-            rows = self._rows(choose_faces(scans, people, self.setup.settings), split.train)
+            owners = owners_of(scans, people, self.setup.settings)
+            rows = self._rows([owner.face for owner in owners], split.train)
         train, scored = split.train[rows >= 0], self.probe_rows[split.probes] >= 0
         if not len(train):
             problem = f"A split of {self.samples.name} has no usable training photo."
@@ -130,7 +131,7 @@ class Described:
 
     @cached_property
     def _has_doubts(self) -> bool:
-        return any(scan.faces and dominant(scan) is None for scan in self.scans)
+        return any(scan.faces and not is_plain(scan) for scan in self.scans)
 
     def _rows(self, faces: Sequence[int | None], samples: Indices | None = None) -> Indices:
         first = np.searchsorted(self.owners, np.arange(len(faces)) if samples is None else samples)

@@ -33,6 +33,7 @@ class Tuning:
     """The settings chosen, and how well choosing that way does on photos it has not seen."""
 
     settings: Settings
+    config: str  # That the search started from.
     accuracy: float
     accuracy_std: float
     untuned_accuracy: float  # Of the starting settings, on the same outer folds.
@@ -99,6 +100,7 @@ def tune(
     honest = accuracy[np.arange(len(outer)), [part.sum(axis=0).argmax() for part in nested]]
     return Tuning(
         settings=candidates[int(outside.sum(axis=0).argmax())],
+        config=choice.config,
         accuracy=float(honest.mean()),
         accuracy_std=float(honest.std()),
         untuned_accuracy=float(accuracy[:, 0].mean()),

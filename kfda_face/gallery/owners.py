@@ -60,16 +60,9 @@ def owners_of(
     return owners
 
 
-def choose_faces(
-    scans: Sequence[Scan], people: Sequence[str], settings: Settings
-) -> list[int | None]:
-    """Return the index of each photo's person, or None where that is not clear."""
-    return [owner.face for owner in owners_of(scans, people, settings)]
-
-
 def is_plain(scan: Scan) -> bool:
     """Say whether a photo shows one clear face, prominent or tagged, which needs no support."""
-    return len(scan.faces) == 1 and dominant(scan) == 0
+    return len(scan.faces) == 1 and _dominant(scan) == 0
 
 
 def reason_unused(scan: Scan) -> str:
@@ -89,7 +82,7 @@ def numbered_faces(scan: Scan) -> str:
     return f"Its faces, for `kfda enroll --face N`: {'; '.join(places)}."
 
 
-def dominant(scan: Scan, among: Sequence[int] | None = None) -> int | None:
+def _dominant(scan: Scan, among: Sequence[int] | None = None) -> int | None:
     """Return the face that is prominent, and far larger or more central than the others."""
     boxes = {
         i: face.box for i, face in enumerate(scan.faces) if face.box and (not among or i in among)
@@ -140,5 +133,5 @@ def _owner(scan: Scan, support: Floats, settled: bool, alone: bool) -> Owner:
         return Owner(None)
     if alone and len(scan.faces) == 1 and (box := scan.faces[0].box):
         return Owner(0 if box.width >= TINY * min(scan.size) and not scan.faces[0].doubt else None)
-    face = dominant(scan, leaders)
+    face = _dominant(scan, leaders)
     return Owner(face, guessed=face is not None)
