@@ -15,10 +15,12 @@ def times(faces, scratch):
         "info": (),
         "forget": ("p0",),
         "enroll": ("p0", faces / "p0"),
+        "rename": ("p1", "renamed"),
     }
     on_faces = {
         "evaluate": (),
         "audit": (),
+        "group": (),
         "tune": ("--output", scratch / "tuned.toml", "--force"),
     }
     found = {
@@ -28,6 +30,8 @@ def times(faces, scratch):
     found["`kfda evaluate --report`"] = run(
         KFDA, "evaluate", faces, "--report", scratch / "r"
     ).seconds
+    found["`kfda compare`"] = run(KFDA, "compare", photo, photo, allowed=(0, 1)).seconds
+    found["`embed()`, every face"] = timed(lambda: kfda_face.embed(faces, model))
     identifier = kfda_face.Identifier(model)
     found["`train()`"] = timed(lambda: kfda_face.train(faces, None))
     found["`Identifier`, one face"] = timed(lambda: list(identifier(photo)), 21)
