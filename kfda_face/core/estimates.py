@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -30,6 +31,19 @@ class Estimates:
     caution: float = 1.0  # The factor on the rate that held-out strangers call for.
 
 
+class _Trials(NamedTuple):
+    """The best match of each held-out photo. All arrays are (trials,)."""
+
+    chances: Floats
+    person: Indices
+    stranger: Mask
+    right: Mask
+    fold: Indices
+
+
+_NO_TRIALS = tuple(np.empty(0, kind) for kind in (float, np.intp, bool, bool, np.intp))
+
+
 def estimate(chain: Chain, whole: Recogniser, prior: Prior, false_accept: float) -> Estimates:
     """Refit without some people, who play strangers, and without a few shots of the rest."""
     vectors, labels, mirror = _vectors_of(whole), whole.labels, chain.kernel.mirror
@@ -37,31 +51,23 @@ def estimate(chain: Chain, whole: Recogniser, prior: Prior, false_accept: float)
     if len(labels) <= SHARED_UP_TO:
         prepared = Prepared.of(vectors, mirror)
         between = prepared.against(prepared)
-    trials: list[tuple[Vectors, ...]] = [
-        (
-            np.empty(0),
-            np.empty(0, np.intp),
-            np.empty(0, bool),
-            np.empty(0, bool),
-            np.empty(0, np.intp),
-        )
-    ]
+    trials: list[_Trials] = []
     for fold, (trained, probes, stranger) in enumerate(
         _folds(vectors, labels, prior, mirror, between)
     ):
         people, dense = np.unique(labels[trained], return_inverse=True)
         recogniser = fit(chain, whole.table, whole.rows[trained], dense)
-        best, enrolled = (
-            recogniser.score_rows(whole.rows[probes]).argmax(axis=1),
-            np.full(len(labels), -1),
-        )
+        best = recogniser.score_rows(whole.rows[probes]).argmax(axis=1)
+        enrolled = np.full(len(labels), -1)
         enrolled[trained] = dense
         chances = Threshold(prior, vectors, enrolled, mirror, between).chances_of_rows(probes, best)
         right = people[best] == labels[probes]
-        trials.append((chances, labels[probes], stranger, right, np.full(len(probes), fold)))
-        if sum(trial[2].sum() for trial in trials) >= ENOUGH_TRIALS:
+        trials.append(_Trials(chances, labels[probes], stranger, right, np.full(len(probes), fold)))
+        if sum(trial.stranger.sum() for trial in trials) >= ENOUGH_TRIALS:
             break
-    chances, person, stranger, right, folds = map(np.concatenate, zip(*trials, strict=True))
+    chances, person, stranger, right, folds = map(
+        np.concatenate, zip(_NO_TRIALS, *trials, strict=True)
+    )
     accepted = np.zeros(len(chances), bool)
     for fold in range(FOLDS):  # No trial has a part in the caution that it is judged with.
         others = stranger & (folds != fold)
@@ -114,9 +120,8 @@ def _folds(
     spare = np.bincount(labels[leaders])[labels] > 1
     # People are dealt in an order that their vectors give, so that a new name changes nothing.
     firsts = np.unique(labels, return_index=True)[1]
-    place = np.argsort(np.argsort([vectors[row].tobytes()[:64] for row in firsts], kind="stable"))[
-        labels
-    ]
+    order = np.argsort([vectors[row].tobytes()[:64] for row in firsts], kind="stable")
+    place = np.argsort(order)[labels]
     for fold in range(FOLDS):
         stranger = (place % FOLDS == fold) & (labels.max() > 0)
         # The offset gives a person's shots the folds in which that person is enrolled first.

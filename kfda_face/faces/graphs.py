@@ -3,6 +3,7 @@
 Both results take "pixels", (1, height, width, 3) uint8 RGB, as Pillow gives them.
 """
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,6 @@ from onnx import TensorProto, helper, numpy_helper
 
 from kfda_face.base.arrays import Floats, Vectors
 
-STRIDES = (8, 16, 32)
 WIDE = 256
 """From this many input channels, a 1x1 convolution gains more from 8 bits than they cost."""
 
@@ -51,7 +51,7 @@ class _Graph:
         return str(self.constants[-1].name)
 
 
-def yunet(path: Path) -> bytes:
+def yunet(path: Path, strides: Sequence[int]) -> bytes:
     """Free YuNet's height and width, and join its outputs over the strides.
 
     The outputs are cls x obj (1, cells, 1), boxes (1, cells, 4) and landmarks (1, cells, 10).
@@ -65,7 +65,7 @@ def yunet(path: Path) -> bytes:
     graph.nodes += original.node
     graph.constants += original.initializer
     classes, objects, boxes, landmarks = (
-        graph("Concat", *(f"{name}_{stride}" for stride in STRIDES), axis=1)
+        graph("Concat", *(f"{name}_{stride}" for stride in strides), axis=1)
         for name in ("cls", "obj", "bbox", "kps")
     )
     return graph.serialised(11, graph("Mul", classes, objects), boxes, landmarks)

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
-from PIL import ExifTags, Image
+from PIL import Image
 
 from kfda_face.base.errors import ImageError
+from kfda_face.media.decoding import orientation_of
 from kfda_face.media.pictures import Picture
 from kfda_face.media.regions import Region
 
@@ -102,15 +103,11 @@ def _may_embed(photo: str) -> bool:
 
 def _metadata(image: Image.Image) -> tuple[list[bytes], int]:
     """Return the XMP packets and the orientation, without decoding any pixels."""
-    # The base class's getexif, because PNG's own decodes the image in case EXIF comes last.
-    exif = Image.Image.getexif(image)
     # The HEIF reader turns the pixels itself, and keeps the orientation under another name.
-    orientation = image.info.get("original_orientation") or exif.get(ExifTags.Base.Orientation)
+    orientation = image.info.get("original_orientation") or orientation_of(image)
     packets = [image.info.get("xmp") or b"", _extension(getattr(image, "applist", ()))]
-    return (
-        [packet.encode() if isinstance(packet, str) else bytes(packet) for packet in packets],
-        orientation if isinstance(orientation, int) else 1,
-    )
+    encoded = [packet.encode() if isinstance(packet, str) else bytes(packet) for packet in packets]
+    return encoded, orientation if isinstance(orientation, int) else 1
 
 
 def _extension(segments: Iterable[tuple[str, bytes]]) -> bytes:

@@ -70,7 +70,7 @@ def _cells(height: int, width: int) -> tuple[Floats, Floats]:
 def _prepare(path: Path) -> bytes:
     from kfda_face.faces import graphs
 
-    return graphs.yunet(path)
+    return graphs.yunet(path, STRIDES)
 
 
 _NETWORK = Network(WEIGHTS, _prepare, revision=1)
