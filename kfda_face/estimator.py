@@ -35,7 +35,7 @@ try:
     from sklearn.utils.multiclass import check_classification_targets
     from sklearn.utils.validation import check_is_fitted, validate_data
 except ImportError as error:
-    raise ImportError('The estimator needs scikit-learn: pip install ".[sklearn]"') from error
+    raise ImportError('The estimator needs scikit-learn: uv pip install ".[sklearn]"') from error
 
 _SKLEARN_NAMES = {"rbf": "gaussian", "poly": "polynomial"}
 _CACHED = 600  # Up to this many rows, the ridge's sample is worth sharing with the fit.

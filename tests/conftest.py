@@ -17,6 +17,8 @@ settings.load_profile("quick")
 ROOT = Path(__file__).parent.parent
 WEIGHTS = ROOT / "datasets" / "weights"
 os.environ |= {"KFDA_WEIGHTS": str(WEIGHTS), "KFDA_OFFLINE": "1", "ORT_DISABLE_TELEMETRY": "1"}
+# The commands that tests start must also fail on a deprecated call of ours.
+os.environ["PYTHONWARNINGS"] = "error::DeprecationWarning"
 KFDA = str(Path(sys.executable).with_name("kfda"))
 
 

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import compress
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from kfda_face.faces.footage import scan_files
 from kfda_face.faces.scanning import Scanner
 from kfda_face.media.sources import Source
 
-Sieve: TypeAlias = Callable[[Vectors], Mask]
+type Sieve = Callable[[Vectors], Mask]
 """Says which faces (n, d) are of interest."""
 
 BATCH = 1800
@@ -149,7 +149,7 @@ def _stamp(path: str) -> str:
     """
     try:
         status = os.stat(path)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return ""
     regular = stat.S_ISREG(status.st_mode)
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}" if regular else ""

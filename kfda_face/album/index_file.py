@@ -5,11 +5,12 @@ import os
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import batched
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from kfda_face.base.arrays import Vectors, blocks
+from kfda_face.base.arrays import Vectors
 from kfda_face.base.errors import DataError
 from kfda_face.faces.face import Box, Detection, Face, Pose, Scan
 
@@ -19,6 +20,8 @@ PATIENCE = 120
 """Seconds to wait for another run to finish writing."""
 MOST_RECIPES = 4
 """A file keeps its faces as this many scanners found them; the oldest go first."""
+_MOST_VALUES = sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER
+
 _SCHEMA = (
     """CREATE TABLE scans (
         path BLOB NOT NULL, recipe TEXT NOT NULL, stamp TEXT NOT NULL, count INTEGER NOT NULL,
@@ -40,7 +43,7 @@ class Stored(NamedTuple):
     places: str  # JSON: the picture's size, and each face's time and detection.
 
     @classmethod
-    def of(cls, scan: Scan) -> "Stored":
+    def of(cls, scan: Scan) -> Stored:
         """Pack a scan. Landmarks, which only the descriptor needs, are left out."""
         vectors = np.array([face.vector for face in scan.faces])
         places = [
@@ -98,7 +101,10 @@ class IndexFile:
                 os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
             # A generator that holds the index may be resumed, though never shared, by any thread.
             self._db = sqlite3.connect(
-                os.path.abspath(path), PATIENCE, isolation_level=None, check_same_thread=False
+                os.path.abspath(path),
+                timeout=PATIENCE,
+                isolation_level=None,
+                check_same_thread=False,
             )
             try:
                 self._prepare()
@@ -114,11 +120,11 @@ class IndexFile:
         """Return each file's scan, if it was made when the file had this stamp."""
         found: dict[bytes, Any] = {}
         with self._explained():
-            for part in blocks(len(paths), 900):  # Older SQLites take at most 999 values.
+            for part in batched(paths, self._db.getlimit(_MOST_VALUES) - 1, strict=False):
                 rows = self._db.execute(
                     "SELECT path, stamp, count, dtype, vectors, places FROM scans "
-                    f"WHERE recipe = ? AND path IN ({','.join('?' * len(paths[part]))})",
-                    [self._recipe, *paths[part]],
+                    f"WHERE recipe = ? AND path IN ({','.join('?' * len(part))})",
+                    [self._recipe, *part],
                 )
                 found.update({row[0]: row for row in rows})
         return [

@@ -39,7 +39,7 @@ class Library:
         note = f"Passed over {videos}, for lack of the video extra. {INSTALL}"
         return [note] if self._unread_videos else []
 
-    def scans(self, photos: Photos, sieve: "Sieve | None" = None) -> Iterator[tuple[Source, Scan]]:
+    def scans(self, photos: Photos, sieve: Sieve | None = None) -> Iterator[tuple[Source, Scan]]:
         """Yield each source with its scan. Files in which `sieve` sees nobody may be left out."""
         if self._index is None:
             ahead, behind = tee(self._sources(photos, set()))

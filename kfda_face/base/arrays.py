@@ -2,16 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.floating[Any]]
-Indices: TypeAlias = NDArray[np.intp]
-Mask: TypeAlias = NDArray[np.bool_]
-Precision: TypeAlias = type[np.floating[Any]]
-Vectors: TypeAlias = NDArray[Any]
+type Floats = NDArray[np.floating[Any]]
+type Indices = NDArray[np.intp]
+type Mask = NDArray[np.bool_]
+type Precision = type[np.floating[Any]]
+type Vectors = NDArray[Any]
 """Descriptors, one a row: floats, or int8 multiples of `BYTE_STEP`."""
 
 BYTE_STEP = 2.0**-11

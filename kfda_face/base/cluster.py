@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any, Self
 
 from kfda_face.base.errors import KfdaError, SettingError
+from kfda_face.base.extras import how_to_install
 
 BATCH = 8
 """Items in one task, so that quick ones are not lost in the scheduler's overhead."""
@@ -20,7 +21,7 @@ class Cluster:
         try:
             from distributed import Client
         except ImportError:
-            remedy = 'In the project\'s folder, run: pip install ".[dask]"'
+            remedy = how_to_install("dask")
             raise SettingError("A scheduler needs the dask extra.", remedy) from None
         try:
             self._client: Any = Client(address, timeout=PATIENCE, set_as_default=False)

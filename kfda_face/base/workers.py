@@ -6,9 +6,9 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from itertools import chain, islice
+from itertools import batched, chain, islice
 from operator import length_hint
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
 from kfda_face.base.errors import KfdaError, SettingError
 
@@ -17,8 +17,6 @@ if TYPE_CHECKING:
 
     from kfda_face.base.cluster import Cluster
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 TASKS_AHEAD = 4
 """Tasks handed out for each worker, which bounds the results that wait for a slow reader."""
@@ -52,7 +50,7 @@ class Workers:
         self._resources.close()
         self._cluster = None
 
-    def map(
+    def map[Item, Result](
         self,
         function: Callable[[Item], Result],
         items: Iterable[Item],
@@ -75,7 +73,7 @@ class Workers:
                     results, total=total, initial=done, unit=unit, leave=False, file=sys.stderr
                 )
 
-    def _results(
+    def _results[Item, Result](
         self, function: Callable[[Item], Result], items: Iterator[Item], processes_from: int | None
     ) -> Iterator[Result]:
         enough = processes_from or 2
@@ -90,15 +88,15 @@ class Workers:
         else:
             yield from self._on_threads(function, items)
 
-    def _on_threads(
+    def _on_threads[Item, Result](
         self, function: Callable[[Item], Result], items: Iterator[Item]
     ) -> Iterator[Result]:
         from concurrent.futures import ThreadPoolExecutor
 
         with _blas_threads(1), ThreadPoolExecutor(self.jobs) as pool:
-            yield from _in_order(pool.submit, function, items, 1, self.jobs)
+            yield from pool.map(function, items, buffersize=TASKS_AHEAD * self.jobs)
 
-    def _in_processes(
+    def _in_processes[Item, Result](
         self, function: Callable[[Item], Result], items: Iterator[Item], batch: int
     ) -> Iterator[Result]:
         from concurrent.futures import BrokenExecutor
@@ -120,7 +118,7 @@ class Workers:
                 "A worker process was killed, probably for lack of memory.", "Lower --jobs."
             ) from None
 
-    def _on_cluster(
+    def _on_cluster[Item, Result](
         self, address: str, function: Callable[[Item], Result], items: Iterator[Item]
     ) -> Iterator[Result]:
         from kfda_face.base.cluster import BATCH, Cluster
@@ -132,7 +130,7 @@ class Workers:
 
 
 def _in_order(
-    submit: Callable[..., "Future[list[Any]]"],
+    submit: Callable[..., Future[list[Any]]],
     function: object,
     items: Iterator[Any],
     batch: int,
@@ -140,7 +138,7 @@ def _in_order(
 ) -> Iterator[Any]:
     pending: deque[Future[list[Any]]] = deque()
     try:
-        while part := list(islice(items, batch)):
+        for part in batched(items, batch, strict=False):
             pending.append(submit(_apply, function, part))
             if len(pending) >= TASKS_AHEAD * workers:
                 yield from pending.popleft().result()
@@ -151,12 +149,12 @@ def _in_order(
             future.cancel()
 
 
-def _apply(function: Callable[[Item], Result], items: list[Item]) -> list[Result]:
+def _apply[Item, Result](function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     return [function(item) for item in items]
 
 
 def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeAlias
+from typing import Any
 
 import click
 
@@ -14,7 +14,7 @@ from kfda_face.gallery.storage import DEFAULT_MODEL
 from kfda_face.settings.presets import DEFAULT
 from kfda_face.settings.schema import DECLARATIONS
 
-Command: TypeAlias = Callable[..., None]
+type Command = Callable[..., None]
 
 model_option = click.option(
     "--model", metavar="FILE", default=DEFAULT_MODEL, show_default=True, help="The model file."

@@ -35,7 +35,7 @@ class Templates:
     def scores(self, classifier: Classifier, z: Floats, outside: Floats, split: int) -> Floats:
         """Return (p, people), larger is more alike. z: (p, dims). outside: (p,)."""
         if self.outputs is not None:
-            return _units(z, self.points) @ self.outputs
+            return np.asarray(_units(z, self.points) @ self.outputs)
         # Cosines start at the mean of the people's means. From the mean of all the photos,
         # whoever has most of them would have no direction.
         points, sizes = self.points, np.diff(self.starts, append=len(self.points))

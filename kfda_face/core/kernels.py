@@ -157,7 +157,7 @@ class KernelTable:
         precision = max(float(np.finfo(self.dtype).eps), 1e-12)
         return 8 * precision * float(self.diagonal[rows].mean()) * math.sqrt(len(rows)) + 1e-100
 
-    def filled(self) -> "KernelTable":
+    def filled(self) -> KernelTable:
         """Compute a cached table's values now, so that workers get them and need not."""
         if self.cached:
             _ = self.everything, self.diagonal

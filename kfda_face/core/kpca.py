@@ -25,7 +25,7 @@ class Components:
     total: float  # The scatter in all directions, kept or not.
     noise: float  # Scatter below this is rounding error.
 
-    def leading(self, count: int | None) -> "Components":
+    def leading(self, count: int | None) -> Components:
         """Keep the first `count` axes, or all if there are no more."""
         kept = slice(count)
         weights, means = self.weights[:, kept], self.means[:, kept]
@@ -158,10 +158,12 @@ def _moments(
     """Return the mean (b,), scatter (b, b) and centred class means (classes, b) of k(x, basis)."""
     counts = class_sizes(labels, copies)
     sums, scatter = np.zeros((len(counts), len(basis))), np.zeros((len(basis), len(basis)))
-    shift = None  # A rough mean, taken out first so that the scatter keeps its digits.
+    # A rough mean, taken out first so that the scatter keeps its digits.
+    shift = np.zeros(len(basis))
     for part in blocks(len(rows), 2 * BLOCK):
         values = table.values(rows[part], basis).astype(np.float64, copy=False)
-        shift = values.mean(axis=0) if shift is None else shift
+        if part.start == 0:
+            shift = values.mean(axis=0)
         values -= shift
         weighted = values if copies is None else values * copies[part, None]
         scatter += values.T @ weighted

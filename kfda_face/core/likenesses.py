@@ -21,7 +21,7 @@ class Likenesses(NamedTuple):
         """1 - r, with each face taken as it is or mirrored, whichever is nearer."""
         return np.asarray(1 - self.even - np.abs(self.odd))
 
-    def part(self, rows: Indices | slice, columns: Indices | slice = slice(None)) -> "Likenesses":
+    def part(self, rows: Indices | slice, columns: Indices | slice = slice(None)) -> Likenesses:
         """Return these rows and columns."""
         even, odd = (values[rows][:, columns] for values in self[:2])
         return Likenesses(even, odd, self.row_odd[rows], self.column_odd[columns])
@@ -46,7 +46,7 @@ class Prepared:
     odd_shares: Floats  # (n,) of the squared length
 
     @classmethod
-    def of(cls, vectors: Vectors, mirror: bool) -> "Prepared":
+    def of(cls, vectors: Vectors, mirror: bool) -> Prepared:
         """Prepare rows (n, d), which are folded if `mirror` is set (see `kernels.Kernel`)."""
         rows, half = widen(vectors), vectors.shape[1] // (2 if mirror else 1)
         sums = rows[:, :half].sum(axis=1).astype(float) / half**0.5
@@ -55,11 +55,11 @@ class Prepared:
         spreads = np.sqrt(np.abs(squared_lengths(even) + odd_squares - sums**2)) + 1e-12
         return cls(even, odd, sums, spreads, odd_squares / spreads**2)
 
-    def part(self, rows: Indices) -> "Prepared":
+    def part(self, rows: Indices) -> Prepared:
         """Return these rows."""
         return Prepared(*(values[rows] for values in vars(self).values()))
 
-    def against(self, other: "Prepared") -> Likenesses:
+    def against(self, other: Prepared) -> Likenesses:
         """Compare each of these with each of those."""
         # Centring after the products keeps those of int8 vectors exact.
         even = self.even @ other.even.T - np.outer(self.sums, other.sums)

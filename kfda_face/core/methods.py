@@ -33,7 +33,7 @@ class Method:
         return self.kind == "lda" and self.components is None and self.landmarks is None
 
     @property
-    def decomposer(self) -> "Method":
+    def decomposer(self) -> Method:
         """The plainest method with the same `decompose`."""
         return Method("kfd" if self.kind == "kfd" else "lda", landmarks=self.landmarks)
 
@@ -113,7 +113,8 @@ def _kfd(columns: Components, ridge: float) -> Subspace:
     rho = ridge (share of such classes) trace(T^1/2) / n.
     """
     count, between = columns.counts.sum(), columns.between
-    eps = max(ridge * (columns.total - np.square(between).sum()) / count, columns.noise)
+    within = columns.total - np.square(between).sum()
+    eps = max(float(ridge * within / count), columns.noise)
     roots, lone = np.sqrt(columns.scatter), np.mean(columns.counts <= 1)
     rho = lone * max(ridge, 1e-6) * roots.sum() / count
     stretch = np.sqrt(1 + rho * roots / eps)  # Makes the whole ridge eps I.

@@ -29,7 +29,7 @@ class Chain:
     method: Method
     classifier: Classifier
 
-    def sized(self, count: int, people: int, exact_limit: int, landmarks: int) -> "Chain":
+    def sized(self, count: int, people: int, exact_limit: int, landmarks: int) -> Chain:
         """Settle what depends on the gallery's size, so that all its folds are treated alike."""
         method = replace(
             self.method,

@@ -19,7 +19,7 @@ class Origin:
 
     def squared_distance(self, values: Floats, diagonal: Floats) -> Floats:
         """Return kc(x, x) = |phi(x) - mean|^2. values: k(x, basis), (p, b). diagonal: (p,)."""
-        return diagonal - 2 * (values @ self.weights) + self.values @ self.weights
+        return np.asarray(diagonal - 2 * (values @ self.weights) + self.values @ self.weights)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +41,7 @@ class Subspace:
     split: int = 0  # If not 0, the axes before and after this one are compared separately.
     steps: Floats | None = None  # (dims,) what 1 stands for in each column of `weights`
 
-    def leading(self, count: int | None) -> "Subspace":
+    def leading(self, count: int | None) -> Subspace:
         """Keep the first `count` axes, of each part if it is split. The rest count for nothing."""
         dims = self.weights.shape[1]
         if count is None or count >= dims:
@@ -58,13 +58,13 @@ class Subspace:
         """Return z: (p, b) -> (p, dims)."""
         centred = values - self.origin.values
         if self.steps is None:
-            return centred @ self.weights
+            return np.asarray(centred @ self.weights)
         z = np.zeros((len(values), len(self.steps)), self.steps.dtype)
         for part in blocks(len(self.weights), ROWS_AT_ONCE):
             z += centred[:, part] @ self.weights[part].astype(z.dtype)
         return z * self.steps
 
-    def compact(self) -> "Subspace":
+    def compact(self) -> Subspace:
         """Round large float32 weights to 16 bits. They are most of a model with many people."""
         if self.weights.dtype != np.float32 or self.weights.size < COMPACT_FROM:
             return self

@@ -18,7 +18,7 @@ class Claims:
     genuine: Floats
 
     @classmethod
-    def of(cls, impostors: Floats, genuine: Floats) -> "Claims":
+    def of(cls, impostors: Floats, genuine: Floats) -> Claims:
         """Sort the scores."""
         return cls(np.sort(impostors), np.sort(genuine))
 
@@ -34,7 +34,8 @@ class Claims:
             return None
         # Only the impostors between the two genuine scores around the crossing make a difference.
         steps = self._steps(self.genuine)
-        below = int(np.searchsorted(sum(self._rates(self.genuine)), 1))
+        false, true = self._rates(self.genuine)
+        below = int(np.searchsorted(false + true, 1))
         low, high = steps[below] if below < len(steps) else -np.inf, steps[below - 1]
         near = self.impostors[slice(*np.searchsorted(self.impostors, [low, high]))]
         false, true = self._rates(np.concatenate([near, self.genuine]))

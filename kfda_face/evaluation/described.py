@@ -42,7 +42,7 @@ class Described:
     spoilt: Sequence[Source] = ()  # The images under that degradation.
 
     @classmethod
-    def of(cls, name: str, dataset: Dataset, choice: Choice, workers: Workers) -> "Described":
+    def of(cls, name: str, dataset: Dataset, choice: Choice, workers: Workers) -> Described:
         """Read and describe a data set."""
         started = time.perf_counter()
         if dataset.vectors is None:
@@ -55,7 +55,7 @@ class Described:
             ]
         return cls(Samples.of(name, dataset, scans), scans, setup, time.perf_counter() - started)
 
-    def degraded(self, degradation: Degradation, seed: int, workers: Workers) -> "Described":
+    def degraded(self, degradation: Degradation, seed: int, workers: Workers) -> Described:
         """Spoil every image, and describe it as a model of the clean ones would a probe."""
         started, settings, framing = time.perf_counter(), self.setup.settings, self.setup.framing
         average = average_of(self.vectors) if framing.crop_size else None

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,8 +21,6 @@ from kfda_face.evaluation.protocols import Split
 from kfda_face.evaluation.unknown_strangers import rate_to_ask
 from kfda_face.gallery.model import estimates_of, threshold_of
 from kfda_face.settings.schema import Settings
-
-Kept = TypeVar("Kept")
 
 MOST_SOLVES = 3
 """More Cholesky factorisations than this cost more than one eigendecomposition."""
@@ -79,11 +77,11 @@ class Fitted(NamedTuple):
         return Outcome(self.people, scores, accepted, self.seconds + time.perf_counter() - started)
 
 
-Task: TypeAlias = Callable[[KernelTable, Sequence[Plan], Fold], list[Kept]]
+type Task[Kept] = Callable[[KernelTable, Sequence[Plan], Fold], list[Kept]]
 """The work on one fold for plans that share a kernel. It returns an item for each plan."""
 
 
-def run_folds(
+def run_folds[Kept](
     vectors: Vectors,
     folds: Sequence[Fold],
     candidates: Sequence[Settings],
@@ -94,7 +92,7 @@ def run_folds(
     return map_folds(vectors, [folds], candidates, partial(_scored, keep), workers)[0]
 
 
-def map_folds(
+def map_folds[Kept](
     vectors: Vectors,
     groups: Sequence[Sequence[Fold]],
     candidates: Sequence[Settings],
@@ -176,7 +174,7 @@ def _table(vectors: Vectors, plans: Sequence[Plan], folds: int) -> KernelTable:
     return table.filled()
 
 
-def _run(task: Task[Kept], table: KernelTable, job: tuple[list[Plan], Fold]) -> list[Kept]:
+def _run[Kept](task: Task[Kept], table: KernelTable, job: tuple[list[Plan], Fold]) -> list[Kept]:
     plans, fold = job
     if (settings := plans[0].settings).fits_gamma:
         gamma = scaled_gamma(table.kernel.kind, table.widened(fold.rows))
@@ -186,7 +184,7 @@ def _run(task: Task[Kept], table: KernelTable, job: tuple[list[Plan], Fold]) -> 
     return task(table, plans, fold)
 
 
-def _scored(
+def _scored[Kept](
     keep: Callable[[Fold, Outcome], Kept], table: KernelTable, plans: Sequence[Plan], fold: Fold
 ) -> list[Kept]:
     return [keep(fold, fitted.outcome(fold.probe_rows)) for fitted in fit_plans(table, plans, fold)]

@@ -46,7 +46,7 @@ class Protocol:
     argument: str = ""
 
     @classmethod
-    def parse(cls, text: str) -> "Protocol":
+    def parse(cls, text: str) -> Protocol:
         """Read a protocol's name, or raise an error that shows the right form."""
         kind, _, argument = text.partition(":")
         if kind not in _FORMS:
@@ -57,7 +57,7 @@ class Protocol:
         return cls(kind, argument)
 
     @classmethod
-    def parse_all(cls, texts: Iterable[str]) -> list["Protocol"]:
+    def parse_all(cls, texts: Iterable[str]) -> list[Protocol]:
         """Read several names, in which a count may be a list or a range: "random:2..8"."""
         names = []
         for text in texts:
@@ -155,7 +155,7 @@ def _hold_out(samples: Samples, among: Indices, held: Mask, repeat: int) -> Spli
     return Split(np.sort(train), np.sort(probes), repeat)
 
 
-def _open(samples: Samples, split: Split, people: str, random: "np.random.Generator") -> Split:
+def _open(samples: Samples, split: Split, people: str, random: np.random.Generator) -> Split:
     """Enrol only some of the people. All photos of the others become probes."""
     everyone = len(samples.people)
     count = int(people) if people else everyone // 2

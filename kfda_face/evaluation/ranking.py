@@ -70,7 +70,7 @@ def _count(table: KernelTable, plans: Sequence[Plan], fold: Fold) -> list[int]:
             return fit(plan.chain, table, fold.rows, labels).score_rows(fold.probe_rows)
 
         def z(training: bool = True) -> Floats:
-            return placed(kind, training)[:, : len(turn.weights)] @ turn.weights
+            return np.asarray(placed(kind, training)[:, : len(turn.weights)] @ turn.weights)
 
         templates = templates_for(classifier.kind, turn.means, z, labels)
         outside = np.zeros(len(fold.probe_rows), turn.weights.dtype)

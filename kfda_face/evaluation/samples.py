@@ -28,7 +28,7 @@ class Samples:
     @classmethod
     def of(
         cls, name: str, dataset: Dataset, scans: Sequence[Scan], others: Iterable[str] = ()
-    ) -> "Samples":
+    ) -> Samples:
         """Number the people, with any `others` who have no image here, and the images."""
         people = sorted({*dataset.people, *others}, key=natural_key)
         labels = numbered([*people, *dataset.people])[len(people) :]

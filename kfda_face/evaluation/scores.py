@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias
 
 import numpy as np
 
@@ -35,7 +34,7 @@ class Scores:
         splits: Sequence[Split],
         folds: Sequence[Fold],
         outcomes: Sequence[Outcome],
-    ) -> "Scores":
+    ) -> Scores:
         """Gather the outcomes of all splits."""
         sizes = [len(split.probes) for split in splits]
         matrix = np.full((sum(sizes), len(samples.people)), -np.inf, np.float32)
@@ -106,7 +105,7 @@ class Scores:
         columns = np.arange(matrix.shape[1])
         ahead = (matrix > own) | ((matrix == own) & (columns < self.label[wrong, None]))
         within = self.right.sum() + np.bincount(ahead.sum(axis=1), minlength=len(columns)).cumsum()
-        return np.asarray(within / max((~self.stranger).sum(), 1))
+        return np.asarray(within / max(int(np.count_nonzero(~self.stranger)), 1))
 
     @cached_property
     def claims(self) -> Claims:
@@ -182,7 +181,7 @@ class PairScores:
         return _by_round(self.round, self.right)
 
 
-Trials: TypeAlias = Scores | PairScores
+type Trials = Scores | PairScores
 
 
 def share(outcomes: Mask) -> float | None:

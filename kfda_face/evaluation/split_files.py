@@ -80,7 +80,7 @@ def _from_json(path: Path, samples: Samples) -> tuple[str, list[Split]]:
             for split in saved["splits"]
         ]
         return saved["data_hash"], splits if found.min() >= 0 else []
-    except (ValueError, TypeError, LookupError, RecursionError):
+    except ValueError, TypeError, LookupError, RecursionError:
         raise DataError(f"{path} is not a split file.", _REMEDY) from None
 
 

@@ -18,7 +18,7 @@ class Scale(NamedTuple):
     span: float
 
     @classmethod
-    def of(cls, scores: Scores) -> "Scale":
+    def of(cls, scores: Scores) -> Scale:
         """Measure on the probes that were ranked right."""
         rivals = scores.best_rival[scores.right]
         zero = float(np.median(rivals))

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
-from typing import Any, TypeAlias
+from typing import Any
 
 from kfda_face.base.errors import SettingError
 from kfda_face.faces.descriptors.features import FEATURES
@@ -18,7 +18,7 @@ from kfda_face.settings.kinds import listed, spelled
 from kfda_face.settings.presets import AUTO, FOR_STUDIOS, Config, Request
 from kfda_face.settings.schema import DECLARATIONS, Settings, check, is_record, refuse_idle
 
-Vary: TypeAlias = Mapping[str, Iterable[Any]] | str | Iterable[str]
+type Vary = Mapping[str, Iterable[Any]] | str | Iterable[str]
 """Values by setting, or texts such as "degree=1,2,3"."""
 
 MOST_VARIANTS = 2000

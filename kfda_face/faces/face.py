@@ -2,11 +2,11 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 from kfda_face.base.arrays import Floats, Vectors
 
-Doubt: TypeAlias = Literal["too_small", "unclear"]
+type Doubt = Literal["too_small", "unclear"]
 """Why a face that was found cannot be judged."""
 
 
@@ -19,7 +19,7 @@ class Box(NamedTuple):
     height: int
 
     @classmethod
-    def within(cls, frame: tuple[int, int], x0: float, y0: float, x1: float, y1: float) -> "Box":
+    def within(cls, frame: tuple[int, int], x0: float, y0: float, x1: float, y1: float) -> Box:
         """Round two opposite corners, and keep at least one pixel inside the frame."""
         left, top = (
             min(max(round(v), 0), side - 1) for v, side in zip((x0, y0), frame, strict=True)
@@ -45,7 +45,7 @@ class Pose(NamedTuple):
     angle: float = 0.0
 
     @classmethod
-    def filling(cls, frame: tuple[int, int], share: float = 0.9) -> "Pose":
+    def filling(cls, frame: tuple[int, int], share: float = 0.9) -> Pose:
         """Return where a face usually is in a crop, if it takes this share of the short side."""
         return cls(frame[0] / 2, frame[1] * 0.55, share * min(frame))
 
@@ -53,22 +53,22 @@ class Pose(NamedTuple):
         """Return the square's area over the frame's."""
         return self.size**2 / math.prod(frame)
 
-    def moved(self, right: float, down: float, grow: float = 0.0, turn: float = 0.0) -> "Pose":
+    def moved(self, right: float, down: float, grow: float = 0.0, turn: float = 0.0) -> Pose:
         """Shift along the face's own axes by shares of its size, scale by e^grow, and turn."""
         cos, sin = self.size * math.cos(self.angle), self.size * math.sin(self.angle)
         x, y = self.x + right * cos - down * sin, self.y + right * sin + down * cos
         return Pose(x, y, self.size * math.exp(grow), self.angle + turn)
 
-    def scaled(self, factor: float) -> "Pose":
+    def scaled(self, factor: float) -> Pose:
         """Return the same square in an image that is `factor` times as large."""
         return Pose(self.x * factor, self.y * factor, self.size * factor, self.angle)
 
-    def is_near(self, other: "Pose") -> bool:
+    def is_near(self, other: Pose) -> bool:
         """Say whether each centre lies in the other's face, and the sizes are much the same."""
         small, large = sorted((self.size, other.size))
         return large < 2 * small and math.hypot(self.x - other.x, self.y - other.y) < small / 2
 
-    def overlaps(self, other: "Pose") -> bool:
+    def overlaps(self, other: Pose) -> bool:
         """Say whether either centre lies in the other's face."""
         return math.hypot(self.x - other.x, self.y - other.y) < max(self.size, other.size) / 2
 
@@ -84,7 +84,7 @@ class Detection:
     doubt: Doubt | None = None
 
     @classmethod
-    def at(cls, pose: Pose, frame: tuple[int, int], confidence: float = 1.0) -> "Detection":
+    def at(cls, pose: Pose, frame: tuple[int, int], confidence: float = 1.0) -> Detection:
         """Return the detection whose box is the pose's square, set upright."""
         x, y, half = pose.x, pose.y, pose.size / 2
         return cls(Box.within(frame, x - half, y - half, x + half, y + half), pose, confidence)

@@ -160,7 +160,7 @@ class Scanner:
             )
         else:
             vectors = self.descriptor.describe(picture, ordered)
-        return tuple(map(Face, vectors, ordered))
+        return tuple(map(Face, vectors, ordered, strict=True))
 
 
 def _subject(picture: Picture, scan: Scan) -> Image.Image:

@@ -29,7 +29,7 @@ def thumbnail(source: Source, box: Box | None) -> Image.Image | None:
         last = (
             scale * (start + side + margin) for start, side in zip(box[:2], box[2:], strict=True)
         )
-        image = image.crop((*first, *map(min, last, image.size)))  # type: ignore[arg-type]
+        image = image.crop((*first, *map(min, last, image.size, strict=True)))  # type: ignore[arg-type]
     return ImageOps.contain(image, SIZE)
 
 

@@ -64,7 +64,8 @@ class Clustering:
 
     def _best_first(self, group: Indices, mean: Floats) -> Indices:
         group = group[np.lexsort((-(self.rows[group] @ mean), ~self.clear[group]))]
-        return group[np.sort(np.unique(self._pictures[group], return_index=True)[1])]
+        firsts = np.unique(self._pictures[group], return_index=True)[1]
+        return np.asarray(group[np.sort(firsts)])
 
     def _together(self, faces: Sequence[Face]) -> tuple[Mask, Indices]:
         """Return the faces that shape the groups, and the pairs of those that share a picture.

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 
@@ -15,8 +15,8 @@ from kfda_face.gallery.clustering import Clustering, majority
 from kfda_face.gallery.model import Model
 from kfda_face.settings.schema import check
 
-Status: TypeAlias = Literal["known", "unknown", "no_face", "error"]
-Reason: TypeAlias = Doubt | Literal["below_threshold", "somebody_else"]
+type Status = Literal["known", "unknown", "no_face", "error"]
+type Reason = Doubt | Literal["below_threshold", "somebody_else"]
 
 BATCH = 1024
 LONGEST_WAIT = 0.1

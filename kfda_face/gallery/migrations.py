@@ -1,11 +1,11 @@
 """Bring the manifest of an older model up to date. docs/model-format.md lists the versions."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 from kfda_face.settings.schema import Settings
 
-Manifest: TypeAlias = dict[str, Any]
+type Manifest = dict[str, Any]
 
 # What format 1 meant by each descriptor's name: its id, and whether it was a network.
 _FORMAT_1 = {

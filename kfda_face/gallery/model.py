@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -30,7 +30,7 @@ class Photo(NamedTuple):
     enrolled: bool = False  # Added by `enroll`, so perhaps in no training folder.
 
 
-Entry: TypeAlias = tuple[Photo, Vectors]
+type Entry = tuple[Photo, Vectors]
 
 
 @dataclass(frozen=True)

@@ -115,7 +115,7 @@ def load(path: str | os.PathLike[str]) -> Model:
         if arrays.pop("checksum").tobytes() != _checksum(arrays):
             raise ValueError("wrong checksum")
         return _assemble(upgraded(manifest), arrays)
-    except (AttributeError, OSError, ValueError, TypeError, LookupError, RecursionError):
+    except AttributeError, OSError, ValueError, TypeError, LookupError, RecursionError:
         raise ModelError(
             f"{path} is not a kfda model, or it was cut short or altered.",
             "Check the path, restore a backup, or train again.",
@@ -170,7 +170,8 @@ def _assemble(manifest: dict[str, Any], arrays: dict[str, Vectors]) -> Model:
         raise ValueError("the crops have no size")
     length = traits.length or math.prod(framing.crop_size or (0, 0))
     arrays.setdefault("templates", arrays["means"])
-    sizes = _check(arrays, {"photos": len(photos), "people": labels.max() + 1, "length": length})
+    people = int(labels.max()) + 1
+    sizes = _check(arrays, {"photos": len(photos), "people": people, "length": length})
 
     origin = Origin(arrays["basis"], arrays["origin_values"], arrays["origin_weights"])
     outside = None

@@ -84,7 +84,7 @@ def compare(
     return Comparison(
         files,
         "same" if same else "different",
-        rounded(alike.max()),
+        rounded(float(alike.max())),
         rounded(line),
         (ones[row].box, others[column].box),
         None if same else doubt or "below_threshold",

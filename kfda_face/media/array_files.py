@@ -28,7 +28,7 @@ class Layout:
     features: bool = False  # Whether the rows are feature vectors, whatever they look like.
 
     @classmethod
-    def of(cls, variables: Any, shape: Any, features: bool) -> "Layout":
+    def of(cls, variables: Any, shape: Any, features: bool) -> Layout:
         """Read "x,label" and "92x112", or the same as sequences."""
         names = variables.split(",") if isinstance(variables, str) else variables or ()
         text = shape if isinstance(shape, str) or shape is None else "x".join(map(str, shape))
@@ -151,8 +151,8 @@ def _images(path: str, pictures: Any) -> list[Image.Image]:
             "For feature vectors, give `evaluate` or `tune` --descriptor features.",
         )
     values: Floats = np.array(pictures, np.float32, order="C")
-    values -= min(values.min(), 0)
+    values -= values.min(initial=0)
     if not 1 < values.max() <= 255:
-        values *= 255 / max(values.max(), 1e-30)
+        values *= 255 / values.max(initial=1e-30)
         np.minimum(values, 255, out=values)  # A hair over would be read as a 10-bit picture.
     return [Image.fromarray(v if v.ndim == 2 else np.rint(v).astype(np.uint8)) for v in values]

@@ -19,7 +19,7 @@ class Dataset:
     notes: list[str] = field(default_factory=list)
     vectors: Floats | None = None  # (n, d), if the samples are feature vectors and not images.
 
-    def only(self, kept: Sequence[int]) -> "Dataset":
+    def only(self, kept: Sequence[int]) -> Dataset:
         """Return these samples, with the same notes."""
         return replace(
             self,

@@ -101,7 +101,7 @@ def to_byte_scale(samples: Vectors) -> Floats:
     values = np.nan_to_num(samples.astype(np.float32), copy=False, posinf=0, neginf=0)
     if np.count_nonzero(np.abs(values - 0.5) > 1) <= values.size / 100:
         return np.clip(values, 0, 1) * np.float32(255)  # From 0 to 1, but for some overshoot.
-    values -= min(values.min(), 0)
+    values -= values.min(initial=0)
     top = next((scale for scale in _FULL_SCALES if values.max() <= scale), values.max())
     return values * np.float32(255 / top)
 

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import TypeAlias
 
 from kfda_face.base.errors import DataError
 from kfda_face.base.text import person_name
@@ -15,7 +14,7 @@ from kfda_face.media.matlab import mat_variables, npz_variables
 from kfda_face.media.pictures import is_image
 from kfda_face.media.sources import PathLike, Photos, path_of, sources_of
 
-Labelled: TypeAlias = PathLike | Mapping[str, Photos] | Dataset
+type Labelled = PathLike | Mapping[str, Photos] | Dataset
 """A folder, a list of paths and labels, a file of arrays, or each person's photos by name."""
 
 

@@ -24,7 +24,7 @@ def mat_variables(path: str) -> dict[str, Any]:
     from scipy.io import loadmat
 
     try:
-        return dict(_arrays(loadmat(path, simplify_cells=True)))
+        return dict(_arrays(loadmat(path, simplify_cells=True, spmatrix=False)))
     except MemoryError:
         raise
     except Exception as error:  # scipy's reader fails with many kinds of exception.

@@ -42,10 +42,9 @@ class Picture:
     Every property raises an `ImageError` if the image cannot be used.
     """
 
-    def __init__(self, content: "str | bytes | Image.Image") -> None:
+    def __init__(self, content: str | bytes | Image.Image) -> None:
         self._content = content  # A path, a file's bytes, or pixels.
         self._size: tuple[int, int] | None = None
-        # Not `cached_property`, which in Python 3.11 lets only one thread decode at a time.
         self._decoded: dict[tuple[str, int], Image.Image] = {}
 
     @property

@@ -18,21 +18,21 @@ class Region(NamedTuple):
     height: float
 
     @classmethod
-    def around(cls, name: str, box: tuple[int, int, int, int], frame: tuple[int, int]) -> "Region":
+    def around(cls, name: str, box: tuple[int, int, int, int], frame: tuple[int, int]) -> Region:
         """Return the region for a box of left, top, width and height, in pixels."""
         (left, top, width, height), (across, down) = box, frame
         x, y = left + width / 2, top + height / 2
         return cls(name, x / across, y / down, width / across, height / down)
 
-    def upright(self, orientation: int) -> "Region":
+    def upright(self, orientation: int) -> Region:
         """Map from the picture as it is stored to the picture as it is shown."""
         return self._transposed(orientation)._flipped(orientation)
 
-    def stored(self, orientation: int) -> "Region":
+    def stored(self, orientation: int) -> Region:
         """Map from the picture as it is shown to the picture as it is stored."""
         return self._flipped(orientation)._transposed(orientation)
 
-    def agreement(self, other: "Region") -> float:
+    def agreement(self, other: Region) -> float:
         """Return the intersection over the union, or 0 unless both mark the same face."""
         shared = _overlap(self.x, self.width, other.x, other.width)
         shared *= _overlap(self.y, self.height, other.y, other.height)
@@ -42,11 +42,11 @@ class Region(NamedTuple):
         return shared / (small + large - shared)
 
     # Each of EXIF's eight orientations is a transposition or none, and then up to two flips.
-    def _transposed(self, orientation: int) -> "Region":
+    def _transposed(self, orientation: int) -> Region:
         name, x, y, width, height = self
         return Region(name, y, x, height, width) if orientation in (5, 6, 7, 8) else self
 
-    def _flipped(self, orientation: int) -> "Region":
+    def _flipped(self, orientation: int) -> Region:
         return self._replace(
             x=1 - self.x if orientation in (2, 3, 6, 7) else self.x,
             y=1 - self.y if orientation in (3, 4, 7, 8) else self.y,

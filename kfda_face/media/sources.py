@@ -4,7 +4,7 @@ import io
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import IO, Any, TypeAlias, cast
+from typing import IO, Any, cast
 
 import numpy as np
 from PIL import Image
@@ -16,10 +16,10 @@ from kfda_face.media.pictures import Header, Picture
 from kfda_face.media.regions import Region
 from kfda_face.media.walking import Skipped, excluder, walk
 
-PathLike: TypeAlias = str | os.PathLike[str]
-Paths: TypeAlias = PathLike | Iterable[PathLike]
-OnePhoto: TypeAlias = PathLike | Image.Image | Vectors | bytes | IO[bytes]
-Photos: TypeAlias = OnePhoto | Iterable[OnePhoto]
+type PathLike = str | os.PathLike[str]
+type Paths = PathLike | Iterable[PathLike]
+type OnePhoto = PathLike | Image.Image | Vectors | bytes | IO[bytes]
+type Photos = OnePhoto | Iterable[OnePhoto]
 
 _KINDS = "a path, a PIL image, an RGB or grey array, bytes, or a file opened with 'rb'"
 
@@ -34,7 +34,7 @@ class Source:
     _header: Header | None = None
 
     @classmethod
-    def at(cls, file: str) -> "Source":
+    def at(cls, file: str) -> Source:
         """Return the source for a path. Workers may have another current folder."""
         return cls(file, file if os.path.isabs(file) else os.path.join(os.getcwd(), file))
 

@@ -63,7 +63,7 @@ def sidecar_at(stem: str) -> str | None:
     return next(filter(_exists, (f"{stem}.xmp", f"{stem}.XMP")), None)
 
 
-def read_sidecar(path: str) -> "Packet":
+def read_sidecar(path: str) -> Packet:
     """Parse a sidecar, or raise an `ImageError` that names it."""
     name = f"Its sidecar {os.path.basename(path)}"
     if not os.path.isfile(path):
@@ -80,7 +80,7 @@ def _exists(path: str) -> bool:
     return os.access(path, os.F_OK)  # Unlike os.path.exists, it raises nothing inside.
 
 
-def _parsed(content: bytes, name: str) -> "Packet":
+def _parsed(content: bytes, name: str) -> Packet:
     from kfda_face.media.xmp import Packet
 
     remedy = "Have your photo library write it again, or remove it."

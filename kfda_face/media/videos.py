@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from PIL import Image
 
 from kfda_face.base.errors import ImageError
+from kfda_face.base.extras import how_to_install
 
 if TYPE_CHECKING:
     from av import VideoFrame, VideoStream
@@ -19,7 +20,7 @@ INTERVAL = 0.5
 """Seconds from one sampled frame to the next."""
 SHORTFALL = 0.5
 """A file whose contents end this many seconds before its header says they do has been cut."""
-INSTALL = 'In the project\'s folder, run: pip install ".[video]"'
+INSTALL = how_to_install("video")
 _AGAIN = "Copy or export it again."
 
 
@@ -33,7 +34,7 @@ def can_read_videos() -> bool:
     return find_spec("av") is not None
 
 
-def frames_of(path: str, start: float = 0) -> Generator[tuple[float, Image.Image], None, None]:
+def frames_of(path: str, start: float = 0) -> Generator[tuple[float, Image.Image]]:
     """Yield the first frame in each `INTERVAL` from `start`, with its time in seconds.
 
     A damaged or cut video raises an `ImageError`, after the frames that could be read.
@@ -52,7 +53,7 @@ def frames_of(path: str, start: float = 0) -> Generator[tuple[float, Image.Image
 
 
 @contextmanager
-def _opened(path: str) -> Iterator[tuple["InputContainer", "VideoStream"]]:
+def _opened(path: str) -> Iterator[tuple[InputContainer, VideoStream]]:
     if not can_read_videos():
         raise ImageError("Videos need the video extra.", INSTALL)
     import av
@@ -77,7 +78,7 @@ def _opened(path: str) -> Iterator[tuple["InputContainer", "VideoStream"]]:
         raise ImageError(problem, _AGAIN) from None
 
 
-def _decoded(container: "InputContainer", stream: "VideoStream") -> Iterator["VideoFrame"]:
+def _decoded(container: InputContainer, stream: VideoStream) -> Iterator[VideoFrame]:
     """Decode all that can be decoded, then raise an error if that was not everything."""
     import av
 
@@ -101,13 +102,13 @@ def _decoded(container: "InputContainer", stream: "VideoStream") -> Iterator["Vi
 class _Upright:
     """Turns one stream's frames into pictures as a player shows them."""
 
-    def __init__(self, stream: "VideoStream") -> None:
+    def __init__(self, stream: VideoStream) -> None:
         from av.video.reformatter import VideoReformatter
 
         self._converter = VideoReformatter()  # Setting one up costs as much as using it.
         self._stretch = stream.sample_aspect_ratio or 1  # Pixels may not be square.
 
-    def __call__(self, frame: "VideoFrame") -> Image.Image:
+    def __call__(self, frame: VideoFrame) -> Image.Image:
         rgb = self._converter.reformat(frame, round(frame.width * self._stretch), format="rgb24")
         image = Image.fromarray(rgb.to_ndarray())
         return image.rotate(frame.rotation, expand=True) if frame.rotation else image

@@ -49,7 +49,7 @@ class ReportFolder:
     def _written(self) -> set[str]:
         try:
             names = set(map(str, json.loads(self._record.read_bytes())))
-        except (OSError, ValueError, TypeError):
+        except OSError, ValueError, TypeError:
             return set()
         root = self._root.resolve()
         return {name for name in names if (root / name).resolve().is_relative_to(root)}

@@ -25,14 +25,14 @@ class Kind:
         """Read a flag's text. What cannot be read stays text, for the check to refuse."""
         try:
             return self.read(text)
-        except (ValueError, KeyError):
+        except ValueError, KeyError:
             return text
 
     def remedy(self, value: object) -> str:
         """Say what to give instead of `value`."""
         return suggest(str(value), list(self.choices)) if self.choices else f"Give {self.wanted}."
 
-    def or_word(self, word: str) -> "Kind":
+    def or_word(self, word: str) -> Kind:
         """Also allow one word, such as "auto"."""
         wanted = f'{self.wanted}, or "{word}"'
         return Kind(lambda value: self.allows(value) or value == word, wanted, self.read)

@@ -6,14 +6,14 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from kfda_face.base.errors import SettingError, suggest
 from kfda_face.base.text import read_text
 from kfda_face.media.sources import path_of
 from kfda_face.settings.schema import Settings, check, refuse_idle
 
-Config: TypeAlias = str | os.PathLike[str] | Settings
+type Config = str | os.PathLike[str] | Settings
 """The name of a preset, the path of a TOML file, or the settings that `tune` returns."""
 
 AUTO = DEFAULT = "auto"
@@ -32,7 +32,7 @@ class Request:
     overrides: Mapping[str, Any]
 
     @classmethod
-    def of(cls, config: Config, overrides: Mapping[str, Any]) -> "Request":
+    def of(cls, config: Config, overrides: Mapping[str, Any]) -> Request:
         """Read and check a config and its overrides."""
         check(overrides)
         if isinstance(config, Settings):

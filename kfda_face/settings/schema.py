@@ -150,7 +150,7 @@ class Settings:
         _ = self.describer  # It checks its own settings.
 
     @classmethod
-    def from_mapping(cls, values: Mapping[str, Any]) -> "Settings":
+    def from_mapping(cls, values: Mapping[str, Any]) -> Settings:
         """Build settings from TOML or JSON values. Those that are missing take their defaults."""
         check(values)
         plain: dict[str, Any] = {

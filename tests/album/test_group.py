@@ -113,7 +113,9 @@ def clusters(vectors, pictures, doubtful=()):
         Detection(Box(0, 0, 50, 50), Pose(0, 0, 50), doubt="unclear" if n in doubtful else None)
         for n in range(len(vectors))
     ]
-    clustering = Clustering([*map(Face, vectors, seen)], np.array(pictures), SFace.traits)
+    clustering = Clustering(
+        [*map(Face, vectors, seen, strict=True)], np.array(pictures), SFace.traits
+    )
     return sorted(sorted(rows.tolist()) for rows in clustering.complete(clustering.members()))
 
 

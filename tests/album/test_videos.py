@@ -110,6 +110,6 @@ def test_without_the_extra_videos_are_counted(orl, family, monkeypatch):
     photo(orl, "album/a.jpg", "s8/9")
     for name in ("b.mp4", "c.MOV"):
         Path("album", name).touch()
-    with pytest.warns(UserWarning, match=r'2 videos.*pip install "\.\[video\]"'):
+    with pytest.warns(UserWarning, match=r'2 videos.*uv tool install --python 3.14 "\.\[video\]"'):
         assert [match.name for match in kfda_face.identify("album")] == ["alice"]
     assert "[video]" in kfda_face.identify("album/b.mp4")[0].error

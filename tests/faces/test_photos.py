@@ -169,5 +169,5 @@ def test_the_learned_descriptor_gives_noise_no_face(orl, weights):
 
 def test_without_dlib_the_error_says_what_to_run(faces, monkeypatch):
     monkeypatch.setattr("kfda_face.faces.descriptors.table.find_spec", lambda name: None)
-    with pytest.raises(kfda_face.KfdaError, match=r'pip install "\.\[dlib\]"'):
+    with pytest.raises(kfda_face.KfdaError, match=r'uv tool install --python 3.14 "\.\[dlib\]"'):
         kfda_face.train(faces, None, config="dlib")

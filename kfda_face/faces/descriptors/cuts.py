@@ -75,7 +75,8 @@ def fold(values: Floats, mirrored: Floats) -> Floats:
     """Rotate (..., width) values into [what mirroring keeps, what it negates], flat."""
     half = values.shape[-1] // 2
     left, right = values[..., :half], mirrored[..., :half]
-    return np.concatenate([left + right, left - right], axis=None) * np.float32(0.5**0.5)
+    folded = np.concatenate([left + right, left - right], axis=None)
+    return np.asarray(folded * np.float32(0.5**0.5))
 
 
 def _pose_in_grey(picture: Picture, detection: Detection) -> Pose:

@@ -4,6 +4,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from kfda_face.base.errors import SettingError
+from kfda_face.base.extras import how_to_install
 from kfda_face.faces.descriptors import Descriptor
 from kfda_face.faces.descriptors.dlib_resnet import DlibResnet
 from kfda_face.faces.descriptors.gabor import Gabor
@@ -31,6 +32,6 @@ def make_ready(descriptor: Descriptor) -> None:
     if (extra := descriptor.traits.extra) and find_spec(extra) is None:
         raise SettingError(
             f"These settings need {extra}, which is not installed.",
-            f'In the project\'s folder, run: pip install ".[{extra}]"',
+            how_to_install(extra),
         )
     obtain(weights_of(descriptor))

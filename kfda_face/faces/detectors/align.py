@@ -38,7 +38,7 @@ class Aligner:
     solver: Floats  # (5, d) from a weighted view to [gain, gain error]
 
     @classmethod
-    def from_average(cls, average: Floats) -> "Aligner":
+    def from_average(cls, average: Floats) -> Aligner:
         """Take t and its derivatives by the four arguments of `Pose.moved`: (5, *gabor.SHAPE)."""
         y, x = (np.linspace(-0.5, 0.5, cells) for cells in gabor.SHAPE[2:])
         near = np.exp(-0.5 * (np.square(y / 1.15)[:, None] + np.square(x * EXTENT[0])) / SPREAD**2)
