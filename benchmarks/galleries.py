@@ -10,10 +10,10 @@ import numpy as np
 
 from benchmarks.measure import heading, row
 from kfda_face import Workers
-from kfda_face.evaluation.described import Described
+from kfda_face.evaluation.running.scanned_set import ScannedSet
 from kfda_face.gallery.choosing import Choice
 from kfda_face.gallery.model import Photo, build_model
-from kfda_face.media.labelled import open_dataset
+from kfda_face.media.datasets.labelled import open_dataset
 from kfda_face.settings.presets import load_settings
 
 ROUNDS, MOST_STRANGERS = 20, 600
@@ -39,11 +39,11 @@ def read(data, name, config, only=""):
     """Describe a data set, or the files in it whose names hold `only`."""
     settings = load_settings(config)
     dataset = open_dataset(data / name, settings.exclude)
-    described, people = Described.of(name, dataset, Choice(config, settings), Workers()), {}
-    for index in np.unique(described.samples.images, return_index=True)[1]:
-        if (face := described.probe_rows[index]) >= 0 and only in dataset.short_names[index]:
-            people.setdefault(f"{name}/{dataset.people[index]}", []).append(described.vectors[face])
-    return Faces({person: np.array(rows) for person, rows in people.items()}, described.setup)
+    scanned, people = ScannedSet.of(name, dataset, Choice(config, settings), Workers()), {}
+    for index in np.unique(scanned.samples.images, return_index=True)[1]:
+        if (face := scanned.probe_rows[index]) >= 0 and only in dataset.short_names[index]:
+            people.setdefault(f"{name}/{dataset.people[index]}", []).append(scanned.vectors[face])
+    return Faces({person: np.array(rows) for person, rows in people.items()}, scanned.setup)
 
 
 def draw(faces, counts, random):

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.measure import commands, heading, link, row, run
-from kfda_face.media.labelled import open_dataset
+from kfda_face.media.datasets.labelled import open_dataset
 from kfda_face.settings.presets import load_settings
 
 TOOLS = (

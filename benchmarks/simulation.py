@@ -4,8 +4,8 @@ import numpy as np
 from scipy import stats
 
 from kfda_face.base.arrays import turns
-from kfda_face.evaluation.comparison import compare
-from kfda_face.evaluation.scores import Scores
+from kfda_face.evaluation.metrics.scores import Scores
+from kfda_face.evaluation.metrics.significance import compare
 
 LENGTH = 12
 

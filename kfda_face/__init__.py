@@ -10,9 +10,9 @@ if TYPE_CHECKING:
     from kfda_face.album.identifier import verify as verify
     from kfda_face.base.errors import KfdaError as KfdaError
     from kfda_face.base.workers import Workers as Workers
-    from kfda_face.evaluation.auditing import audit as audit
-    from kfda_face.evaluation.runs import evaluate as evaluate
-    from kfda_face.evaluation.tuning import tune as tune
+    from kfda_face.evaluation.audit.findings import audit as audit
+    from kfda_face.evaluation.running.runs import evaluate as evaluate
+    from kfda_face.evaluation.running.tuning import tune as tune
     from kfda_face.gallery.embedding import embed as embed
     from kfda_face.gallery.enrolment import enroll as enroll
     from kfda_face.gallery.enrolment import forget as forget
@@ -30,18 +30,18 @@ _HOMES = {
     "Identifier": "album.identifier",
     "KfdaError": "base.errors",
     "Workers": "base.workers",
-    "audit": "evaluation.auditing",
+    "audit": "evaluation.audit.findings",
     "compare": "gallery.pairs",
     "embed": "gallery.embedding",
     "enroll": "gallery.enrolment",
-    "evaluate": "evaluation.runs",
+    "evaluate": "evaluation.running.runs",
     "forget": "gallery.enrolment",
     "group": "album.grouping",
     "identify": "album.identifier",
     "load": "gallery.model_file",
     "rename": "gallery.enrolment",
     "train": "gallery.training",
-    "tune": "evaluation.tuning",
+    "tune": "evaluation.running.tuning",
     "verify": "album.identifier",
     "write_group_report": "reports.group_sheet",
     "write_report": "reports.evaluation_report",

@@ -110,25 +110,27 @@ class KernelFisherDiscriminant(
         self.classes_, labels = np.unique(targets, return_inverse=True)
         weights = _checked_weights(sample_weight, len(labels))
         favour = self._class_weights(labels, weights)
-        rows, copies = distinct_rows(vectors, labels, _checked_weights(weights * favour[labels]))
+        rows, row_weights = distinct_rows(
+            vectors, labels, _checked_weights(weights * favour[labels])
+        )
         self._present, dense = np.unique(labels[rows], return_inverse=True)
 
-        kernel, vectors = self._kernel(vectors, rows, copies)
+        kernel, vectors = self._kernel(vectors, rows, row_weights)
         rows = np.arange(len(rows))
         table = KernelTable(kernel, vectors, cached=len(rows) <= _CACHED)
         auto = self.ridge == "auto"
-        self.ridge_ = choose_ridge(table, rows, dense, copies) if auto else float(self.ridge)
+        self.ridge_ = choose_ridge(table, rows, dense, row_weights) if auto else float(self.ridge)
         chain = self._chain(kernel, len(rows))
         table = table if table.cached else chain.table(vectors, cached=False)
-        self.recogniser_, held, scores = fit_with_trials(chain, table, rows, dense, copies)
+        self.recogniser_, held, scores = fit_with_trials(chain, table, rows, dense, row_weights)
         table.release()
 
         # A nearest neighbour is likelier to be of a large class anyway, and a network learns sizes.
         priors = {
-            "nearest-mean": class_offsets(dense, copies),
+            "nearest-mean": class_offsets(dense, row_weights),
             "nearest-neighbour": np.log(favour[self._present]),
         }.get(self.classifier, np.zeros(len(self._present)))
-        trusted = np.ones(len(held)) if copies is None else copies[held]
+        trusted = np.ones(len(held)) if row_weights is None else row_weights[held]
         evidence = self._evidence(scores if self.recogniser_.has_axes else 0 * scores)
         self._sharpness, self._offsets = calibrate_odds(evidence, dense[held], priors, trusted)
         dims = self.recogniser_.subspace.weights.shape[1]
@@ -182,14 +184,14 @@ class KernelFisherDiscriminant(
         return np.asarray(given)
 
     def _kernel(
-        self, vectors: Floats, rows: Indices, copies: Floats | None
+        self, vectors: Floats, rows: Indices, row_weights: Floats | None
     ) -> tuple[Kernel, Vectors]:
         """Return the kernel, and a copy of these rows in the form that it takes."""
         if isinstance(self.kernel, str) and self.kernel != "precomputed":
             kind, vectors = _SKLEARN_NAMES.get(self.kernel, self.kernel), vectors[rows]
             auto = self.gamma == "auto"
             self.gamma_: float | None = (
-                scaled_gamma(kind, vectors, copies) if auto else float(self.gamma)
+                scaled_gamma(kind, vectors, row_weights) if auto else float(self.gamma)
             )
             return Kernel(kind, int(self.degree), self.gamma_, self.coef0), vectors
         self.gamma_, self._training = None, vectors.copy()

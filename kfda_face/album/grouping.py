@@ -7,7 +7,7 @@ from itertools import count
 
 import numpy as np
 
-from kfda_face.album.cuts import CutsFolder, Sighting
+from kfda_face.album.crops import CropsFolder, Sighting
 from kfda_face.album.library import Library
 from kfda_face.base.arrays import Indices, blocks, numbered
 from kfda_face.base.errors import DataError, SettingError
@@ -83,7 +83,7 @@ def group(
     """
     if model is not None and config != AUTO:
         raise SettingError("A model brings its own settings.", "Leave out --config or --model.")
-    folder, workers = None if output is None else CutsFolder(output), workers or Workers()
+    folder, workers = None if output is None else CropsFolder(output), workers or Workers()
     gallery = None if model is None else as_model(model)
     scanner = (
         gallery.scanner(min_face=min_face)

@@ -16,8 +16,8 @@ from kfda_face.base.arrays import Mask, Vectors, blocks
 from kfda_face.base.hashing import digest_of_file
 from kfda_face.base.workers import Workers
 from kfda_face.faces.face import Scan
-from kfda_face.faces.footage import scan_files
 from kfda_face.faces.scanning import Scanner
+from kfda_face.faces.video_scans import scan_files
 from kfda_face.media.sources import Source
 
 type Sieve = Callable[[Vectors], Mask]

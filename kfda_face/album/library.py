@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 from kfda_face.base.text import count_of
 from kfda_face.base.workers import Workers
 from kfda_face.faces.face import Scan
-from kfda_face.faces.footage import holds_video, scan_files
 from kfda_face.faces.scanning import Scanner
+from kfda_face.faces.video_scans import holds_video, scan_files
 from kfda_face.media.sources import PathLike, Photos, Source, each_of, path_of, sources_of
 from kfda_face.media.videos import INSTALL, can_read_videos
 from kfda_face.settings.schema import Settings

@@ -9,9 +9,9 @@ from kfda_face.base.atomic import write_whole
 from kfda_face.base.errors import ImageError
 from kfda_face.faces.face import Box
 from kfda_face.gallery.identification import Match
-from kfda_face.media.regions import Region
-from kfda_face.media.tags import read_sidecar, read_tags, sidecar_at
-from kfda_face.media.xmp import COPIED, NAMED, Packet
+from kfda_face.media.xmp.packet import COPIED, NAMED, Packet
+from kfda_face.media.xmp.regions import Region
+from kfda_face.media.xmp.tags import read_sidecar, read_tags, sidecar_at
 
 
 def write_sidecar(matches: Sequence[Match], people: Collection[str]) -> bool:

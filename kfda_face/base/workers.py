@@ -15,7 +15,7 @@ from kfda_face.base.errors import KfdaError, SettingError
 if TYPE_CHECKING:
     from concurrent.futures import Future
 
-    from kfda_face.base.cluster import Cluster
+    from kfda_face.base.dask_client import DaskClient
 
 
 TASKS_AHEAD = 4
@@ -39,7 +39,7 @@ class Workers:
             raise SettingError(f"'jobs' cannot be {jobs}.", "Give 1 or more.")
         self.jobs, self.scheduler, self.progress = jobs or _cores(), scheduler, progress
         self._resources = ExitStack()
-        self._cluster: Cluster | None = None
+        self._dask: DaskClient | None = None
 
     def __enter__(self) -> Self:
         if self.jobs < _cores():
@@ -48,7 +48,7 @@ class Workers:
 
     def __exit__(self, *_: object) -> None:
         self._resources.close()
-        self._cluster = None
+        self._dask = None
 
     def map[Item, Result](
         self,
@@ -121,9 +121,9 @@ class Workers:
     def _on_cluster[Item, Result](
         self, address: str, function: Callable[[Item], Result], items: Iterator[Item]
     ) -> Iterator[Result]:
-        from kfda_face.base.cluster import BATCH, Cluster
+        from kfda_face.base.dask_client import BATCH, DaskClient
 
-        self._cluster = cluster = self._cluster or self._resources.enter_context(Cluster(address))
+        self._dask = cluster = self._dask or self._resources.enter_context(DaskClient(address))
         with cluster.explained():
             shared = cluster.share(function)
             yield from _in_order(cluster.submit, shared, items, BATCH, cluster.threads)

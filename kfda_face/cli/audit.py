@@ -7,7 +7,7 @@ import click
 from kfda_face.base.workers import Workers
 from kfda_face.cli.console import emit, notify, say
 from kfda_face.cli.options import config_option, format_option, setting_options, worker_options
-from kfda_face.evaluation.auditing import audit
+from kfda_face.evaluation.audit.findings import audit
 from kfda_face.reports.folder import ReportFolder
 from kfda_face.reports.records import json_array
 from kfda_face.reports.tables import Row, csv_text, table
@@ -40,7 +40,7 @@ def command(
     if report:
         ReportFolder(report, "audit").check()
     result = audit(faces, config=config, workers=workers, **overrides)
-    notify([f"Config: {result.described.setup.config}.", *result.notes], result.skipped)
+    notify([f"Config: {result.scanned.setup.config}.", *result.notes], result.skipped)
     rows: list[Row] = [("kind", "people", "files", "message")]
     rows += [(f.kind, "; ".join(f.people), "; ".join(f.files), f.message) for f in result.findings]
     if form == "json":

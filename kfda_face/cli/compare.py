@@ -52,4 +52,4 @@ def _verdict(result: Comparison) -> str:
     if result.reason not in (None, "below_threshold"):
         return f"Cannot tell: a face is {str(result.reason).replace('_', ' ')}."
     verdict = "The same person" if result else "Different people"
-    return f"{verdict}: likeness {result.score:.3f}, where {result.threshold:.3f} is needed."
+    return f"{verdict}: similarity {result.score:.3f}, where {result.threshold:.3f} is needed."

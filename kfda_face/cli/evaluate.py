@@ -18,9 +18,9 @@ from kfda_face.cli.options import (
     setting_options,
     worker_options,
 )
-from kfda_face.evaluation.protocols import DEFAULT_PROTOCOL
-from kfda_face.evaluation.results import Result
-from kfda_face.evaluation.runs import evaluate
+from kfda_face.evaluation.protocols.splitting import DEFAULT_PROTOCOL
+from kfda_face.evaluation.running.results import Result
+from kfda_face.evaluation.running.runs import evaluate
 from kfda_face.reports.folder import ReportFolder
 from kfda_face.reports.records import json_array
 from kfda_face.reports.result_rows import comparison_table, plain_rows, readable_table
@@ -130,11 +130,11 @@ def _tables(results: list[Result], records: list[dict[str, Any]]) -> Iterator[st
 def _notes(result: Result) -> Iterator[str]:
     samples = result.samples
     yield from samples.dataset.notes
-    for file, reason in result.described.failures:
+    for file, reason in result.scanned.failures:
         yield f"Skipped {file}, which counts as an error wherever it is a probe: {reason}"
     if (
         result.degradation
-        and (lost := len(result.probes.failures) - len(result.described.failures)) > 0
+        and (lost := len(result.probes.failures) - len(result.scanned.failures)) > 0
     ):
         yield f"Under {result.degradation}, {count_of(lost, 'more image')} gave no face."
     if len(samples.people) == 1:

@@ -7,7 +7,7 @@ import click
 from kfda_face.cli.console import notify, say
 from kfda_face.cli.options import config_option, model_option, setting_options, worker_options
 from kfda_face.gallery.training import train
-from kfda_face.media.folders import NAMES_FROM
+from kfda_face.media.datasets.folders import NAMES_FROM
 from kfda_face.reports.summaries import advice, headcount, skipped_summary, summary
 
 

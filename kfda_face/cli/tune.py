@@ -17,7 +17,7 @@ from kfda_face.cli.options import (
     setting_options,
     worker_options,
 )
-from kfda_face.evaluation.tuning import SEARCHED, tune
+from kfda_face.evaluation.running.tuning import SEARCHED, tune
 from kfda_face.reports.records import json_line
 from kfda_face.reports.tables import percent
 

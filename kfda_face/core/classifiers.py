@@ -47,7 +47,7 @@ class Templates:
             )
             alike = -(classifier.fusion * first + second)
         else:
-            alike = similarity(classifier.distance, z, points, outside, origin)
+            alike = template_scores(classifier.distance, z, points, outside, origin)
         if len(self.starts) == len(self.points):
             return alike
         return np.asarray(np.maximum.reduceat(alike, self.starts, axis=1))
@@ -58,13 +58,13 @@ def templates_for(
     means: Floats,
     embedded: Callable[[], Floats],
     labels: Indices,
-    copies: Floats | None = None,
+    sample_weight: Floats | None = None,
 ) -> Templates:
     """Return a classifier's templates. embedded: gives the training rows' z, if they are needed."""
     if kind == "nearest-mean":
         return Templates(means, np.arange(len(means)))
     z = embedded()
-    return rbf_network(z, labels, copies) if kind == "rbf-network" else neighbours(z, labels)
+    return rbf_network(z, labels, sample_weight) if kind == "rbf-network" else neighbours(z, labels)
 
 
 def neighbours(z: Floats, labels: Indices) -> Templates:
@@ -73,7 +73,7 @@ def neighbours(z: Floats, labels: Indices) -> Templates:
     return Templates(z[order], np.searchsorted(labels[order], np.arange(labels.max() + 1)))
 
 
-def rbf_network(z: Floats, labels: Indices, copies: Floats | None = None) -> Templates:
+def rbf_network(z: Floats, labels: Indices, sample_weight: Floats | None = None) -> Templates:
     """Centre a Gaussian unit on each training vector and fit the outputs by least squares.
 
     With G (n, t) the units' responses and Y the one-hot labels, outputs = (G'G + 1e-6 I)^-1 G'Y.
@@ -81,13 +81,13 @@ def rbf_network(z: Floats, labels: Indices, copies: Floats | None = None) -> Tem
     classes = int(labels.max()) + 1
     centres = z[evenly_spaced(len(z), MOST_CENTRES)].astype(np.float64)
     units = _units(z, centres)
-    weighted = units if copies is None else units * copies[:, None]
+    weighted = units if sample_weight is None else units * sample_weight[:, None]
     normal = units.T @ weighted + 1e-6 * np.eye(len(centres))
     outputs = Cholesky(normal).solve(class_sums(weighted, labels, classes).T)
     return Templates(centres, np.arange(classes), outputs)
 
 
-def similarity(
+def template_scores(
     distance: str,
     z: Floats,
     templates: Floats,
@@ -111,11 +111,11 @@ def similarity(
 
 def _relative_distance(distance: str, z: Floats, templates: Floats, origin: Floats) -> Floats:
     """Return each distance over the probe's mean distance to all templates."""
-    distances = (distance == "cosine") - similarity(distance, z, templates, 0, origin)
+    distances = (distance == "cosine") - template_scores(distance, z, templates, 0, origin)
     return np.asarray(distances / (distances.mean(axis=1, keepdims=True) + 1e-30))
 
 
 def _units(z: Floats, centres: Floats) -> Floats:
     """Return exp(-|z - c|^2 / s^2), with s^2 the mean squared distance between centres."""
     spread = 2 * centres.var(axis=0).sum() + 1e-30
-    return np.asarray(np.exp(-np.square(similarity("euclidean", z, centres)) / spread))
+    return np.asarray(np.exp(-np.square(template_scores("euclidean", z, centres)) / spread))

@@ -105,14 +105,14 @@ class GivenKernel(Kernel):
         return np.asarray(self.matrix.diagonal()[x[:, 0].astype(int)])
 
 
-def scaled_gamma(kind: str, rows: Floats, copies: Floats | None = None) -> float:
+def scaled_gamma(kind: str, rows: Floats, sample_weight: Floats | None = None) -> float:
     """Return the gamma that makes a kernel free of the rows' unit of measurement.
 
     That is one over their mean squared length, or over their variance for the Gaussian.
     """
     if kind == "gaussian":
-        rows = rows - np.average(rows, axis=0, weights=copies)
-    scale = float(np.average(squared_lengths(rows), weights=copies))
+        rows = rows - np.average(rows, axis=0, weights=sample_weight)
+    scale = float(np.average(squared_lengths(rows), weights=sample_weight))
     return 1 / scale if scale > 1e-300 else 1.0
 
 

@@ -48,7 +48,7 @@ def kpca_lda(
     labels: Indices,
     ridge: float,
     outside: bool,
-    copies: Floats | None = None,
+    sample_weight: Floats | None = None,
 ) -> Subspace:
     """Equal `lda` on all of `exact_components`, with one Cholesky and no n x n eigenproblem.
 
@@ -56,10 +56,12 @@ def kpca_lda(
     A = (Kc + r I)^-1 E and E'(E - r A) = V diag(mu) V', the weights are
     A V sqrt(r / (mu (1 - mu))).
     """
-    subspace, mu, factor, _ = _regress(table, rows, labels, ridge, copies, len(rows) * outside)
+    subspace, mu, factor, _ = _regress(
+        table, rows, labels, ridge, sample_weight, len(rows) * outside
+    )
     if factor is None:
         return subspace
-    return replace(subspace, outside=Outside(unweigh(factor, copies), 1 - mu))
+    return replace(subspace, outside=Outside(unweigh(factor, sample_weight), 1 - mu))
 
 
 def kpca_lda_with_trials(
@@ -67,7 +69,7 @@ def kpca_lda_with_trials(
     rows: Indices,
     labels: Indices,
     ridge: float,
-    copies: Floats | None,
+    sample_weight: Floats | None,
     trials: int,
 ) -> tuple[Subspace, Floats]:
     """Return `kpca_lda`, and the z (trials, dims) of the last rows, each as if it were left out.
@@ -75,12 +77,12 @@ def kpca_lda_with_trials(
     z is a ridge regression onto each class's mean over mu. Without row i, that regression gives
     z_i = (i's target) - W_i / G_ii, where G = (Kc + r I)^-1 without its constant vector.
     """
-    subspace, mu, factor, lifted = _regress(table, rows, labels, ridge, copies, trials)
+    subspace, mu, factor, lifted = _regress(table, rows, labels, ridge, sample_weight, trials)
     if factor is None:
         return subspace, np.zeros((trials, len(mu)))
     last = slice(len(rows) - trials, None)
     own = squared_lengths(factor) - subspace.origin.weights[last] / lifted
-    own *= 1 if copies is None else copies[last]
+    own *= 1 if sample_weight is None else sample_weight[last]
     return subspace, subspace.means[labels[last]] / mu - subspace.weights[last] / own[:, None]
 
 
@@ -89,13 +91,13 @@ def _regress(
     rows: Indices,
     labels: Indices,
     ridge: float,
-    copies: Floats | None,
+    sample_weight: Floats | None,
     corner: int,
 ) -> tuple[Subspace, Floats, Floats | None, float]:
     """Return the axes, mu, a root of the inverse's last `corner`, and the lifted eigenvalue."""
     gram = table.values(rows, rows)
-    origin = centre(gram, rows, copies)
-    counts, noise = class_sizes(labels, copies), rounding_noise(table, rows, copies)
+    origin = centre(gram, rows, sample_weight)
+    counts, noise = class_sizes(labels, sample_weight), rounding_noise(table, rows, sample_weight)
     total, count = float(np.trace(gram, dtype=np.float64)), float(counts.sum())
     if total <= noise:  # Every vector is the same.
         nothing = Subspace(origin, np.zeros((len(rows), 0)), np.zeros((len(counts), 0)))
@@ -106,15 +108,15 @@ def _regress(
     targets[np.arange(len(rows)), labels] += 1 / roots[labels]
     # Kc's null vector is where centring leaves its rounding errors. Lifting it keeps the matrix
     # positive definite, and changes nothing that is centred.
-    if copies is None:
+    if sample_weight is None:
         gram += lift / count
     else:
-        null = np.sqrt(copies).astype(gram.dtype)
+        null = np.sqrt(sample_weight).astype(gram.dtype)
         gram += np.outer(null, null * (lift / count))
         targets *= null[:, None]
     gram.flat[:: len(rows) + 1] += r
     cholesky = Cholesky(gram)
-    solved = unweigh(cholesky.solve(targets), copies)
+    solved = unweigh(cholesky.solve(targets), sample_weight)
     factor = cholesky.inverse_root(len(rows) - corner) if corner else None
     del gram, cholesky  # The eigenproblem needs their memory.
 

@@ -1,6 +1,6 @@
 """Average-linkage clustering of unit vectors, with no n x n matrix.
 
-The mean likeness between two groups is the inner product of their plain means. Merging two groups
+The mean similarity between two groups is the inner product of their plain means. Merging two groups
 never brings them nearer to a third than the nearer of them was. So all pairs that are each other's
 nearest can merge at once, a group's nearest stays so until one of the two changes, and a group
 with nobody near enough is finished.
@@ -22,7 +22,7 @@ round searches again for all of them."""
 def directions(vectors: Vectors, mirror: bool) -> Floats:
     """Return float32 unit rows whose inner products are Pearson's r: (n, d) -> (n, d).
 
-    That is `likeness`, except that a folded descriptor does not also count as its mirror image.
+    That is `similarity`, except that a folded descriptor does not also count as its mirror image.
     """
     rows = vectors.astype(np.float32)
     even = rows[:, : rows.shape[1] // 2] if mirror else rows

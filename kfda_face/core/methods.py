@@ -43,27 +43,35 @@ class Method:
         return self.kind == "lda" and 1e-3 <= self.ridge <= 100
 
     def fit(
-        self, table: KernelTable, rows: Indices, labels: Indices, copies: Floats | None = None
+        self,
+        table: KernelTable,
+        rows: Indices,
+        labels: Indices,
+        sample_weight: Floats | None = None,
     ) -> Subspace:
         """Fit to the table's `rows`, whose `labels` cover 0 to classes - 1.
 
-        copies: (rows,), how many rows each counts as.
+        sample_weight: (rows,), how many rows each counts as.
         """
         if self.one_solve:
-            subspace = kpca_lda(table, rows, labels, self.ridge, self.outside, copies)
+            subspace = kpca_lda(table, rows, labels, self.ridge, self.outside, sample_weight)
             return subspace.leading(self.axes)
-        return self.finish(self.decompose(table, rows, labels, copies))
+        return self.finish(self.decompose(table, rows, labels, sample_weight))
 
     def decompose(
-        self, table: KernelTable, rows: Indices, labels: Indices, copies: Floats | None = None
+        self,
+        table: KernelTable,
+        rows: Indices,
+        labels: Indices,
+        sample_weight: Floats | None = None,
     ) -> Components:
         """Do the costly step, which depends on neither `components`, `ridge` nor `axes`."""
         basis = rows[_landmarks(labels, self.landmarks)] if self.landmarks else rows
         if self.kind == "kfd":
-            return column_components(table, rows, labels, basis, copies)
+            return column_components(table, rows, labels, basis, sample_weight)
         if self.landmarks is None:
-            return exact_components(table, rows, labels, copies)
-        return nystrom_components(table, rows, labels, basis, copies)
+            return exact_components(table, rows, labels, sample_weight)
+        return nystrom_components(table, rows, labels, basis, sample_weight)
 
     def finish(self, components: Components) -> Subspace:
         """Choose the axes among the principal components."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from kfda_face.base.arrays import Floats, Vectors, blocks, widen
-from kfda_face.core.likenesses import likeness
+from kfda_face.core.open_set.similarity import similarity
 from kfda_face.core.recogniser import Recogniser
 
 _PAIRS_AT_ONCE = 64
@@ -41,7 +41,9 @@ def pair_scores(
     return np.asarray(-np.sqrt(np.maximum(first + second - 2 * across, 0)))
 
 
-def pair_likeness(x: Vectors, y: Vectors, mirror: bool) -> Floats:
-    """Return `likeness` between rows x_i and y_i, which needs nothing fitted: (p,)."""
+def pair_similarity(x: Vectors, y: Vectors, mirror: bool) -> Floats:
+    """Return `similarity` between rows x_i and y_i, which needs nothing fitted: (p,)."""
     parts = blocks(len(x), _PAIRS_AT_ONCE)
-    return np.concatenate([np.empty(0), *(likeness(x[p], y[p], mirror).diagonal() for p in parts)])
+    return np.concatenate(
+        [np.empty(0), *(similarity(x[p], y[p], mirror).diagonal() for p in parts)]
+    )

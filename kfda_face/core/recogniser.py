@@ -9,8 +9,8 @@ import numpy as np
 from kfda_face.base.arrays import Floats, Indices, Vectors, blocks, evenly_spaced, widen
 from kfda_face.core.classifiers import Classifier, Templates, templates_for
 from kfda_face.core.kernels import BLOCK, Kernel, KernelTable
-from kfda_face.core.likenesses import likeness
 from kfda_face.core.methods import Method
+from kfda_face.core.open_set.similarity import similarity
 from kfda_face.core.subspace import Subspace
 
 LARGE = 3000
@@ -70,7 +70,7 @@ class Recogniser:
 
     @property
     def has_axes(self) -> bool:
-        """False if there is nobody to tell apart. Scores are then plain likeness."""
+        """False if there is nobody to tell apart. Scores are then plain similarity."""
         return len(self.subspace.means) > 1 and self.subspace.weights.shape[1] > 0
 
     def score(self, probes: Vectors) -> Floats:
@@ -93,12 +93,12 @@ class Recogniser:
         parts = (self.table.widened(basis[part]) for part in blocks(len(basis), 256))
         return np.hstack([self.table.kernel(probes, part, dtype) for part in parts])
 
-    def likeness(self, probes: Vectors, people: Indices) -> Floats:
+    def similarity(self, probes: Vectors, people: Indices) -> Floats:
         """Return how like each probe is to the nearest photo of the person given for it: (p,)."""
         alike = np.empty(len(probes))
         for person in set(people.tolist()):
             theirs, photos = people == person, self.table.vectors[self.rows[self.labels == person]]
-            alike[theirs] = likeness(probes[theirs], photos, self.table.kernel.mirror).max(axis=1)
+            alike[theirs] = similarity(probes[theirs], photos, self.table.kernel.mirror).max(axis=1)
         return alike
 
     @cached_property
@@ -108,7 +108,7 @@ class Recogniser:
     def _score_new(self, probes: Vectors) -> Floats:
         if not self.has_axes:
             people = range(len(self.subspace.means))
-            return np.transpose([self.likeness(probes, np.full(len(probes), j)) for j in people])
+            return np.transpose([self.similarity(probes, np.full(len(probes), j)) for j in people])
         wide = widen(probes)
         return self._compare(self.values(wide), self.table.kernel.diagonal(wide))
 
@@ -137,17 +137,17 @@ def fit(
     rows: Indices,
     labels: Indices,
     subspace: Subspace | None = None,
-    copies: Floats | None = None,
+    sample_weight: Floats | None = None,
 ) -> Recogniser:
     """Fit to the table's `rows`, or only add the classifier if their `subspace` is at hand.
 
-    copies: (rows,), how many rows each counts as.
+    sample_weight: (rows,), how many rows each counts as.
     """
-    found = subspace or chain.method.fit(table, rows, labels, copies)
+    found = subspace or chain.method.fit(table, rows, labels, sample_weight)
 
     def embedded() -> Floats:
         values = (table.values(rows[p], found.origin.basis) for p in blocks(len(rows), BLOCK))
         return np.concatenate([found.embed(part) for part in values])
 
-    templates = templates_for(chain.classifier.kind, found.means, embedded, labels, copies)
+    templates = templates_for(chain.classifier.kind, found.means, embedded, labels, sample_weight)
     return Recogniser(table, rows, labels, chain.classifier, found, templates)

@@ -43,7 +43,7 @@ def distinct_rows(
 
 
 def choose_ridge(
-    table: KernelTable, rows: Indices, labels: Indices, copies: Floats | None = None
+    table: KernelTable, rows: Indices, labels: Indices, sample_weight: Floats | None = None
 ) -> float:
     """Return the largest ridge within a standard error of the least leave-one-out squared error.
 
@@ -54,7 +54,7 @@ def choose_ridge(
     size = min(max(FEWEST_ROWS, round(SAMPLED_SHARE * len(rows))), MOST_ROWS)
     sample = _stratified(labels, size)
     classes, labels = np.unique(labels[sample], return_inverse=True)
-    weights = np.ones(len(sample)) if copies is None else copies[sample]
+    weights = np.ones(len(sample)) if sample_weight is None else sample_weight[sample]
     gram = table.values(rows[sample], rows[sample]).astype(np.float64, copy=False)
     centre(gram, rows[sample], weights)
     unit, roots = np.trace(gram) / len(sample), np.sqrt(weights)
@@ -76,7 +76,11 @@ def choose_ridge(
 
 
 def fit_with_trials(
-    chain: Chain, table: KernelTable, rows: Indices, labels: Indices, copies: Floats | None = None
+    chain: Chain,
+    table: KernelTable,
+    rows: Indices,
+    labels: Indices,
+    sample_weight: Floats | None = None,
 ) -> tuple[Recogniser, Indices, Floats]:
     """Fit, and also score some of the last rows as if they had been left out.
 
@@ -86,11 +90,17 @@ def fit_with_trials(
     if not (method.one_solve and chain.classifier.kind == "nearest-mean"):
         held = np.flatnonzero(turns(labels) % 4 == 1)[-MOST_TRIALS:]
         kept = np.delete(np.arange(len(rows)), held)
-        weights = None if copies is None else copies[kept]
-        scores = fit(chain, table, rows[kept], labels[kept], copies=weights).score_rows(rows[held])
-        return fit(chain, table, rows, labels, copies=copies), held, scores.astype(np.float64)
+        weights = None if sample_weight is None else sample_weight[kept]
+        scores = fit(chain, table, rows[kept], labels[kept], sample_weight=weights).score_rows(
+            rows[held]
+        )
+        return (
+            fit(chain, table, rows, labels, sample_weight=sample_weight),
+            held,
+            scores.astype(np.float64),
+        )
     held = np.arange(len(rows))[-MOST_TRIALS:]
-    subspace, z = kpca_lda_with_trials(table, rows, labels, method.ridge, copies, len(held))
+    subspace, z = kpca_lda_with_trials(table, rows, labels, method.ridge, sample_weight, len(held))
     recogniser, z = fit(chain, table, rows, labels, subspace), z[spare[held]]
     scores = recogniser.templates.scores(chain.classifier, z, np.zeros(len(z)), 0)
     return recogniser, held[spare[held]], scores.astype(np.float64)
@@ -127,9 +137,9 @@ def calibrate_odds(
     return sharpness / spread, offsets
 
 
-def class_offsets(labels: Indices, copies: Floats | None) -> Floats:
+def class_offsets(labels: Indices, sample_weight: Floats | None) -> Floats:
     """Return the logarithm of each class's share of the rows."""
-    sizes = class_sizes(labels, copies)
+    sizes = class_sizes(labels, sample_weight)
     return np.asarray(np.log(sizes / sizes.sum()))
 
 

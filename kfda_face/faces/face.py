@@ -121,7 +121,7 @@ class Scan:
     size: tuple[int, int] = (0, 0)
     digest: str = ""  # Only where the scanner was asked for it.
     error: str | None = None
-    sketch: Vectors | None = None  # Likewise only if asked for; see `media.copies`.
+    sketch: Vectors | None = None  # Likewise only if asked for; see `media.near_duplicates`.
     tagged: bool = False  # Whether it holds only the face that somebody tagged.
 
     @property

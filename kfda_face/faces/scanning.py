@@ -10,21 +10,21 @@ from PIL import Image
 from kfda_face.base.arrays import Floats, Vectors
 from kfda_face.base.errors import ImageError, SettingError
 from kfda_face.base.workers import Workers
-from kfda_face.core.likenesses import likeness
+from kfda_face.core.open_set.similarity import similarity
 from kfda_face.faces.descriptors import Descriptor
-from kfda_face.faces.descriptors.cuts import CropDescriptor
+from kfda_face.faces.descriptors.crops import CropDescriptor
 from kfda_face.faces.detectors import Detector
 from kfda_face.faces.face import Box, Detection, Face, Pose, Scan
 from kfda_face.faces.framing import CROP_SIDE, SEARCHES_FOR_PROCESSES, Framing, faces_unless_crop
-from kfda_face.media.copies import sketch
+from kfda_face.media.near_duplicates import sketch
 from kfda_face.media.pictures import Picture
-from kfda_face.media.regions import Region
 from kfda_face.media.sources import Source
+from kfda_face.media.xmp.regions import Region
 
 FIND_FACES = ("auto", "always", "never")
 CROP_SLACK = 1.25
 """Among smaller crops, an image this many times their size gets a look all the same."""
-CROP_LIKENESS = 0.5
+CROP_SIMILARITY = 0.5
 """A frame this like a gallery's average crop is one such crop, and needs no detector."""
 CROPS_FOR_PROCESSES = 1500
 LEAST_MIN_FACE = 10
@@ -138,8 +138,8 @@ class Scanner:
     def _like_the_average(self, vector: Vectors) -> bool:
         if self.average is None:
             return False
-        alike = likeness(vector[None], self.average[None], self.descriptor.traits.mirror)
-        return bool(alike[0, 0] >= CROP_LIKENESS)
+        alike = similarity(vector[None], self.average[None], self.descriptor.traits.mirror)
+        return bool(alike[0, 0] >= CROP_SIMILARITY)
 
     def _check_own_size(self, picture: Picture) -> None:
         wanted = self.framing.crop_size

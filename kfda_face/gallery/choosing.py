@@ -8,7 +8,7 @@ from kfda_face.base.errors import ImageError, WeightsError
 from kfda_face.faces.descriptors.table import make_ready
 from kfda_face.faces.framing import CROP_SIDE
 from kfda_face.gallery.memory import check_dataset_fits
-from kfda_face.media.dataset import Dataset
+from kfda_face.media.datasets.dataset import Dataset
 from kfda_face.media.sources import Source
 from kfda_face.settings.presets import AUTO, FOR_PHOTOS, FOR_STUDIOS, Request
 from kfda_face.settings.schema import Settings, refuse_idle

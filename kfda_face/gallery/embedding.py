@@ -15,7 +15,7 @@ from kfda_face.gallery.model import Model
 from kfda_face.gallery.model_file import as_model
 from kfda_face.gallery.owners import reason_unused
 from kfda_face.gallery.training import describe_dataset
-from kfda_face.media.dataset import Dataset
+from kfda_face.media.datasets.dataset import Dataset
 from kfda_face.media.sources import PathLike, Photos, sources_of
 from kfda_face.media.walking import Skipped
 from kfda_face.settings.presets import DEFAULT, Config, Request

@@ -16,12 +16,12 @@ from kfda_face.gallery.identity import stored_digests
 from kfda_face.gallery.memory import check_memory
 from kfda_face.gallery.model import Entry, Model, Photo, Setup, build_model
 from kfda_face.gallery.model_file import load, no_model
-from kfda_face.gallery.notices import name_notices, outsider_notices, photo_notices
+from kfda_face.gallery.notices import name_notices, outlier_notices, photo_notices
 from kfda_face.gallery.owners import Owner, numbered_faces, owners_of
 from kfda_face.gallery.storage import DEFAULT_MODEL, writing
 from kfda_face.gallery.training import describe_dataset, entries_from
-from kfda_face.media.dataset import Dataset
-from kfda_face.media.labelled import list_people
+from kfda_face.media.datasets.dataset import Dataset
+from kfda_face.media.datasets.labelled import list_people
 from kfda_face.media.pictures import SUFFIXES
 from kfda_face.media.sources import PathLike, Photos, Source, path_of, paths_in, sources_of
 from kfda_face.media.walking import Skipped
@@ -106,7 +106,7 @@ def enroll(
         store(new)
     if old and not replacing:
         notes += photo_notices(old, added, model)
-    notes += [*outsider_notices(new, [name], model), *name_notices(new, [name], model)]
+    notes += [*outlier_notices(new, [name], model), *name_notices(new, [name], model)]
     return Change(
         new, [photo for photo, _ in added], skipped, [*dict.fromkeys(dataset.notes + notes)]
     )

@@ -9,7 +9,7 @@ import numpy as np
 
 from kfda_face.base.arrays import Floats, Mask, Vectors, numbered
 from kfda_face.base.errors import SettingError
-from kfda_face.core.likenesses import likeness
+from kfda_face.core.open_set.similarity import similarity
 from kfda_face.faces.face import Box, Doubt, Face, Scan
 from kfda_face.gallery.clustering import Clustering, majority
 from kfda_face.gallery.model import Model
@@ -91,8 +91,8 @@ class Matcher:
         passing = np.full(len(vectors), self._closed_set)
         for name in () if self._closed_set else people:
             theirs = model.vectors[[photo.person == name for photo in model.photos]]
-            alike = likeness(vectors, theirs, traits.mirror).max(axis=1)
-            if len(near := np.flatnonzero(alike >= traits.strangers.least_likeness - 1e-3)):
+            alike = similarity(vectors, theirs, traits.mirror).max(axis=1)
+            if len(near := np.flatnonzero(alike >= traits.strangers.least_similarity - 1e-3)):
                 person = np.full(len(near), model.people.index(name))
                 passing[near] |= model.threshold.accepts(vectors[near], person, self._rate)
         return passing

@@ -11,9 +11,9 @@ import numpy as np
 from kfda_face.base.arrays import Floats, Mask, Vectors, numbered
 from kfda_face.base.errors import DataError, suggest
 from kfda_face.base.text import person_name, printable
-from kfda_face.core.estimates import Estimates, estimate
+from kfda_face.core.open_set.calibration import Estimates, estimate
+from kfda_face.core.open_set.threshold import Threshold
 from kfda_face.core.recogniser import Recogniser, fit
-from kfda_face.core.threshold import Threshold
 from kfda_face.faces.descriptors.table import make_ready
 from kfda_face.faces.framing import Framing
 from kfda_face.faces.scanning import Scanner, average_of

@@ -12,8 +12,8 @@ import xxhash
 from kfda_face.base.arrays import Vectors, numbered
 from kfda_face.base.errors import ModelError
 from kfda_face.core.classifiers import Templates
-from kfda_face.core.estimates import Estimates
 from kfda_face.core.kernels import KernelTable
+from kfda_face.core.open_set.calibration import Estimates
 from kfda_face.core.recogniser import Recogniser
 from kfda_face.core.subspace import Origin, Outside, Subspace
 from kfda_face.faces.framing import Framing

@@ -10,7 +10,7 @@ import numpy as np
 
 from kfda_face.base.arrays import Indices, Vectors, repeated
 from kfda_face.base.text import count_of, some_of
-from kfda_face.core.namesakes import namesakes, outsiders
+from kfda_face.core.open_set.label_noise import duplicate_labels, outliers
 from kfda_face.gallery.model import Entry, Model, Photo
 from kfda_face.gallery.storage import DEFAULT_MODEL
 from kfda_face.media.sources import PathLike
@@ -41,14 +41,14 @@ def training_notices(model: Model, photos: Sequence[Photo], path: PathLike | Non
             yield f"One image is filed under several people: {some_of([p.source for p in group])}."
     if repeats := sum(len(group) - len({photo.person for photo in group}) for group in groups):
         yield f"Found {count_of(repeats, 'duplicate image')}; `kfda audit` lists them."
-    yield from outsider_notices(model, model.people, path)
+    yield from outlier_notices(model, model.people, path)
     yield from name_notices(model, model.people, path)
 
 
-def outsider_notices(model: Model, people: Collection[str], path: PathLike | None) -> Iterator[str]:
+def outlier_notices(model: Model, people: Collection[str], path: PathLike | None) -> Iterator[str]:
     """Point out these people's photos that are unlike most of their others."""
     traits, unlike = model.settings.describer.traits, defaultdict(list)
-    for row in outsiders(model.vectors, model.recogniser.labels, traits.strangers, traits.mirror):
+    for row in outliers(model.vectors, model.recogniser.labels, traits.strangers, traits.mirror):
         if (photo := model.photos[row]).person in people:
             unlike[photo.person].append(photo)
     for name, photos in list(unlike.items())[:MOST_LISTED]:
@@ -64,7 +64,7 @@ def outsider_notices(model: Model, people: Collection[str], path: PathLike | Non
 def look_alike(vectors: Vectors, labels: Indices, settings: Settings) -> list[tuple[int, int]]:
     """Return the pairs of labels that are probably one person."""
     traits = settings.describer.traits
-    return namesakes(vectors, labels, traits.strangers, traits.mirror, traits.same_person)
+    return duplicate_labels(vectors, labels, traits.strangers, traits.mirror, traits.same_person)
 
 
 def name_notices(model: Model, changed: Collection[str], path: PathLike | None) -> Iterator[str]:

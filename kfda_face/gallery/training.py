@@ -11,7 +11,7 @@ from kfda_face.base.text import some_of
 from kfda_face.base.workers import Workers
 from kfda_face.faces.face import Scan
 from kfda_face.faces.scanning import Scanner
-from kfda_face.faces.survey import survey
+from kfda_face.faces.training_scans import scan_training_set
 from kfda_face.gallery.choosing import Choice, choose
 from kfda_face.gallery.identity import stored_digests
 from kfda_face.gallery.model import Entry, Model, Photo, Setup, build_model
@@ -19,9 +19,9 @@ from kfda_face.gallery.model_file import load
 from kfda_face.gallery.notices import training_notices
 from kfda_face.gallery.owners import Owner, numbered_faces, owners_of, reason_unused
 from kfda_face.gallery.storage import DEFAULT_MODEL, writing
-from kfda_face.media.dataset import Dataset
-from kfda_face.media.folders import list_folder
-from kfda_face.media.labelled import Labelled, name_of, open_dataset
+from kfda_face.media.datasets.dataset import Dataset
+from kfda_face.media.datasets.folders import list_folder
+from kfda_face.media.datasets.labelled import Labelled, name_of, open_dataset
 from kfda_face.media.sources import PathLike, Source
 from kfda_face.media.walking import Skipped
 from kfda_face.settings.presets import DEFAULT, Config, Request
@@ -108,7 +108,7 @@ def describe_dataset(
     """Settle the framing, and scan every image as a model of this data set would."""
     settings = choice.settings
     scanner = Scanner(settings.describer, settings.find_faces, sketches=sketches)
-    framing, scans = survey(dataset.sources, scanner, workers)
+    framing, scans = scan_training_set(dataset.sources, scanner, workers)
     return Setup(settings, framing, os.path.basename(choice.config)), scans
 
 

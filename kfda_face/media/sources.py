@@ -13,8 +13,8 @@ from kfda_face.base.arrays import Vectors
 from kfda_face.base.errors import DataError, ImageError
 from kfda_face.media.decoding import to_byte_scale
 from kfda_face.media.pictures import Header, Picture
-from kfda_face.media.regions import Region
 from kfda_face.media.walking import Skipped, excluder, walk
+from kfda_face.media.xmp.regions import Region
 
 type PathLike = str | os.PathLike[str]
 type Paths = PathLike | Iterable[PathLike]

@@ -11,7 +11,7 @@ from kfda_face.base.text import person_name
 from kfda_face.media.pictures import RAW_SUFFIXES, SUFFIXES, is_image
 from kfda_face.media.videos import VIDEO_SUFFIXES
 
-CUTS_RECORD = ".kfda-group.json"
+CROPS_RECORD = ".kfda-group.json"
 """Marks a folder of faces that `group` cut out, which are not photos of their own."""
 COPIES_MARK = ".kfda-copies"
 """Marks a folder that was made to hold annotated copies of photos."""
@@ -60,7 +60,7 @@ def _walk(
     except OSError as error:
         yield Skipped(folder, f"{error.strerror}. Check the folder's permissions.")
         return
-    if album and above and (CUTS_RECORD in entries or COPIES_MARK in entries):
+    if album and above and (CROPS_RECORD in entries or COPIES_MARK in entries):
         return
     developed: set[str] | None = None
     for name in _naturally_sorted(entries):

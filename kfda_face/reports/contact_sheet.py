@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from kfda_face.evaluation.auditing import Audit
+from kfda_face.evaluation.audit.findings import Audit
 from kfda_face.reports.folder import ReportFolder
 from kfda_face.reports.pages import render
 from kfda_face.reports.records import json_array
@@ -22,19 +22,17 @@ HEADINGS = {
 
 def write_contact_sheet(folder: str | os.PathLike[str], audit: Audit) -> Path:
     """Write a page with the faces behind each finding, and return its path."""
-    described, groups = audit.described, []
-    names = described.samples.dataset.short_names
+    scanned, groups = audit.scanned, []
+    names = scanned.samples.dataset.short_names
     for kind, heading in HEADINGS.items():
         findings = [finding for finding in audit.findings if finding.kind == kind]
         shown = [finding.rows if n < MOST_PICTURED else [] for n, finding in enumerate(findings)]
-        faces = [
-            [(described.thumbnail(r), names[described.owners[r]]) for r in rows] for rows in shown
-        ]
+        faces = [[(scanned.thumbnail(r), names[scanned.owners[r]]) for r in rows] for rows in shown]
         if findings:
             groups.append((heading, list(zip(findings, faces, strict=True))))
     page = render(
         "audit.html",
-        dataset=f"{described.samples.name}, config {described.setup.config}",
+        dataset=f"{scanned.samples.name}, config {scanned.setup.config}",
         total=len(audit.findings),
         groups=groups,
     )

@@ -15,12 +15,12 @@ import numpy as np
 
 from kfda_face.base.errors import SettingError
 from kfda_face.base.workers import Workers
-from kfda_face.evaluation.components import accuracy_by_components
-from kfda_face.evaluation.insides import Insides, insides_of
-from kfda_face.evaluation.mistakes import mistakes_of
-from kfda_face.evaluation.results import Result
-from kfda_face.evaluation.scores import Scores
-from kfda_face.evaluation.split_files import splits_to_json
+from kfda_face.evaluation.diagnostics.components import accuracy_by_components
+from kfda_face.evaluation.diagnostics.mistakes import mistakes_of
+from kfda_face.evaluation.diagnostics.subspace_views import SubspaceView, view_of
+from kfda_face.evaluation.metrics.scores import Scores
+from kfda_face.evaluation.protocols.split_files import splits_to_json
+from kfda_face.evaluation.running.results import Result
 from kfda_face.reports import plots
 from kfda_face.reports.figures import Line, Plot, line_plot
 from kfda_face.reports.folder import ReportFolder
@@ -137,14 +137,14 @@ class _Report:
         section = {"record": entries[0][1], "first": first}
         if not details:
             return section
-        curves, insides = plots.curve_plots(results), [insides_of(r, self.workers) for r in results]
-        if seen := [(r.config, own) for r, own in zip(results, insides, strict=True) if own]:
+        curves, views = plots.curve_plots(results), [view_of(r, self.workers) for r in results]
+        if seen := [(r.config, own) for r, own in zip(results, views, strict=True) if own]:
             curves["spectrum"] = plots.spectrum_plot(seen)
         if first.splits and ranked and not first.degradation:
             lines = [
                 Line(
                     r.config,
-                    *accuracy_by_components(r.described, r.splits, r.settings, self.workers),
+                    *accuracy_by_components(r.scanned, r.splits, r.settings, self.workers),
                 )
                 for r in results
             ]
@@ -154,13 +154,11 @@ class _Report:
             "configs": [
                 self.config(f"{stem}-{place}-{_config_stem(result)}", result, own)
                 | {"record": record}
-                for place, ((result, record), own) in enumerate(
-                    zip(entries, insides, strict=True), 1
-                )
+                for place, ((result, record), own) in enumerate(zip(entries, views, strict=True), 1)
             ],
         }
 
-    def config(self, name: str, result: Result, insides: Insides | None) -> dict[str, Any]:
+    def config(self, name: str, result: Result, views: SubspaceView | None) -> dict[str, Any]:
         samples, scores, own = result.samples, result.scores, {}
         self.files[f"scores/{name}.csv"] = (csv_text([row]) for row in score_rows(samples, scores))
         shown: dict[str, Any] = {"result": result}
@@ -171,10 +169,10 @@ class _Report:
                 "mistakes": mistakes_of(result, scores),
             }
             self.files[f"people/{name}.tex"] = [latex(shown["people"], 1)]
-        if insides:
-            own["axes"] = plots.axes_plot(samples.people, insides)
-            if insides.pictures is not None:
-                own["faces"] = plots.faces_plot(insides.pictures)
+        if views:
+            own["axes"] = plots.axes_plot(samples.people, views)
+            if views.pictures is not None:
+                own["faces"] = plots.faces_plot(views.pictures)
         return shown | {"plots": {kind: self.plot(f"{name}-{kind}", p) for kind, p in own.items()}}
 
 

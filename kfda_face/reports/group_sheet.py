@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from kfda_face.album.cuts import pictures_of
+from kfda_face.album.crops import pictures_of
 from kfda_face.album.grouping import Grouping
 from kfda_face.base.text import count_of
 from kfda_face.base.workers import Workers

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from kfda_face.base.arrays import Floats, evenly_spaced
-from kfda_face.evaluation.insides import Insides
-from kfda_face.evaluation.results import Result
-from kfda_face.evaluation.scores import Scores
+from kfda_face.evaluation.diagnostics.subspace_views import SubspaceView
+from kfda_face.evaluation.metrics.scores import Scores
+from kfda_face.evaluation.running.results import Result
 from kfda_face.reports.figures import COLOURS, WIDTH, Line, Plot, drawing, label, line_plot, mark
 
 MOST_CONFUSED = 20
@@ -19,9 +19,9 @@ def curve_plots(results: Sequence[Result]) -> dict[str, Plot]:
     roc, cmc, found = [], [], []
     for result in results:
         name, scores = result.config, result.scores
-        eer = scores.claims.equal_error_rate()
+        eer = scores.verification.equal_error_rate()
         with_eer = name if eer is None else f"{name} (EER {100 * eer:.2f}%)"
-        roc.append(Line(with_eer, *_thinned(*scores.claims.roc())))
+        roc.append(Line(with_eer, *_thinned(*scores.verification.roc())))
         if isinstance(scores, Scores):
             within = scores.cmc()[:20]
             cmc.append(Line(name, np.arange(1.0, len(within) + 1), within))
@@ -33,9 +33,9 @@ def curve_plots(results: Sequence[Result]) -> dict[str, Plot]:
     return plots
 
 
-def spectrum_plot(insides: Sequence[tuple[str, Insides]]) -> Plot:
+def spectrum_plot(views: Sequence[tuple[str, SubspaceView]]) -> Plot:
     """Draw each named config's eigenvalues."""
-    lines = [Line(name, np.arange(1.0, len(i.spectrum) + 1), i.spectrum) for name, i in insides]
+    lines = [Line(name, np.arange(1.0, len(i.spectrum) + 1), i.spectrum) for name, i in views]
     return line_plot(lines, "Principal component", "Share of the variance", "spectrum")
 
 
@@ -72,11 +72,11 @@ def confusion_plot(people: Sequence[str], scores: Scores) -> Plot:
     return plot
 
 
-def axes_plot(people: Sequence[str], insides: Insides) -> Plot:
+def axes_plot(people: Sequence[str], views: SubspaceView) -> Plot:
     """Draw photos on the first two axes. Ten people are marked, evenly spaced in order of name."""
     points, labels = (
-        np.pad(insides.points, ((0, 0), (0, 2 - insides.points.shape[1]))),
-        insides.labels,
+        np.pad(views.points, ((0, 0), (0, 2 - views.points.shape[1]))),
+        views.labels,
     )
     present = np.unique(labels)
     marked = present[evenly_spaced(len(present), len(COLOURS))]

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from kfda_face.evaluation.samples import Samples
-from kfda_face.evaluation.scores import PairScores, Scores, Trials
+from kfda_face.evaluation.metrics.scores import PairScores, Scores, Trials
+from kfda_face.evaluation.protocols.samples import Samples
 from kfda_face.gallery.identification import rounded
 from kfda_face.reports.tables import Row, percent
 from kfda_face.settings.kinds import spelled

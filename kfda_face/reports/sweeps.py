@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from kfda_face.evaluation.results import Result
+from kfda_face.evaluation.running.results import Result
 from kfda_face.reports.tables import Row
 from kfda_face.settings.kinds import spelled
 

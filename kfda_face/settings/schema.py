@@ -176,13 +176,21 @@ class Settings:
     @property
     def fits_gamma(self) -> bool:
         """Whether gamma must come from the training vectors, their scale being unknown."""
-        return self.gamma == "auto" and self.acts("gamma") and not self.describer.traits.spread
+        return (
+            self.gamma == "auto"
+            and self.acts("gamma")
+            and not self.describer.traits.squared_distance
+        )
 
     def chain(self, count: int, people: int) -> Chain:
         """Return what turns vectors into scores, for a gallery of this size."""
         traits, gamma = self.describer.traits, self.gamma
         if gamma == "auto":
-            gamma = 1 / traits.spread if self.kernel == "gaussian" and traits.spread else 1.0
+            gamma = (
+                1 / traits.squared_distance
+                if self.kernel == "gaussian" and traits.squared_distance
+                else 1.0
+            )
         components = None if self.components == "all" else self.components
         axes = None if self.axes == "all" else self.axes
         return Chain(

@@ -11,9 +11,9 @@ import pytest
 from PIL import Image
 
 import kfda_face
-from kfda_face.media import tags
-from kfda_face.media.regions import Region
-from kfda_face.media.tags import tagged_faces
+from kfda_face.media.xmp import tags
+from kfda_face.media.xmp.regions import Region
+from kfda_face.media.xmp.tags import tagged_faces
 from tests.album.scenes import PEOPLE, contents, photo, scene
 from tests.awkward import TURNS, save_turned
 from tests.conftest import needs

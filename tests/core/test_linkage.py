@@ -10,8 +10,8 @@ from scipy.cluster.hierarchy import fcluster, linkage
 
 from kfda_face.base.arrays import numbered
 from kfda_face.core import linkage as module
-from kfda_face.core.likenesses import likeness
 from kfda_face.core.linkage import average_linkage, directions
+from kfda_face.core.open_set.similarity import similarity
 
 NO_PAIRS = np.empty((0, 2), np.intp)
 
@@ -78,4 +78,4 @@ def test_ties_end():
 def test_directions_give_likeness():
     vectors = crowd(0, 5) + 0.3
     rows = directions(vectors, mirror=False)
-    assert rows @ rows.T == pytest.approx(likeness(vectors, vectors, False), abs=1e-5)
+    assert rows @ rows.T == pytest.approx(similarity(vectors, vectors, False), abs=1e-5)

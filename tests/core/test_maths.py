@@ -14,8 +14,8 @@ from kfda_face.core import kernels, linalg
 from kfda_face.core.classifiers import Classifier
 from kfda_face.core.kernels import Kernel, KernelTable
 from kfda_face.core.kpca import column_components, nystrom_components
-from kfda_face.core.likenesses import likeness
 from kfda_face.core.methods import METHODS, Method
+from kfda_face.core.open_set.similarity import similarity
 from kfda_face.core.recogniser import Chain, fit
 from kfda_face.core.selection import RIDGES, choose_ridge, fit_with_trials
 from kfda_face.settings.presets import load_settings
@@ -186,10 +186,10 @@ def test_fewer_axes_are_the_leading_ones(components):
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("landmarks", [None, 99])
 def test_a_weight_is_a_number_of_copies(method, landmarks):
-    copies = np.arange(17) % 3 + 1
+    sample_weight = np.arange(17) % 3 + 1
     chain = Chain(Kernel(), Method(method, None, 0.1, True, landmarks), Classifier())
-    table, repeated = chain.table(TRAIN), np.repeat(ROWS, copies)
-    weighted = fit(chain, table, ROWS, LABELS, copies=copies.astype(float))
+    table, repeated = chain.table(TRAIN), np.repeat(ROWS, sample_weight)
+    weighted = fit(chain, table, ROWS, LABELS, sample_weight=sample_weight.astype(float))
     if method == "kfd":  # Its ridge is on the coefficients of the basis, which must stay the same.
         found = column_components(table, repeated, LABELS[repeated], ROWS)
         check(weighted, fit(chain, table, ROWS, LABELS, chain.method.finish(found)).score(PROBES))
@@ -269,7 +269,7 @@ def test_cholesky_of_a_matrix_of_several_blocks(first):
 
 
 def test_likeness_is_pearson():
-    assert_allclose(likeness(PROBES, TRAIN, False), np.corrcoef(PROBES, TRAIN)[:6, 6:], atol=1e-9)
+    assert_allclose(similarity(PROBES, TRAIN, False), np.corrcoef(PROBES, TRAIN)[:6, 6:], atol=1e-9)
 
 
 def test_int8_products_are_exact():

@@ -5,14 +5,20 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from kfda_face.core import threshold
-from kfda_face.core.estimates import _caution
-from kfda_face.core.likenesses import Prepared, shots
-from kfda_face.core.prior import Prior
-from kfda_face.core.threshold import Threshold
+from kfda_face.core.open_set import threshold
+from kfda_face.core.open_set.calibration import _caution
+from kfda_face.core.open_set.prior import Prior
+from kfda_face.core.open_set.similarity import Prepared, shots
+from kfda_face.core.open_set.threshold import Threshold
 
 PRIOR = Prior(
-    distance=0.45, spread=0.1, width=0.8, decay=0.4, crowded=1.2, copy=0.01, least_likeness=-1
+    distance=0.45,
+    tail=0.1,
+    width=0.8,
+    decay=0.4,
+    crowded=1.2,
+    near_duplicate=0.01,
+    least_similarity=-1,
 )
 RANDOM = np.random.default_rng(0)
 LABELS = np.repeat(np.arange(5), [6, 1, 3, 3, 2])

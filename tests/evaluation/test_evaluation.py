@@ -13,10 +13,10 @@ import kfda_face
 from benchmarks.simulation import simulated
 from kfda_face.base.errors import KfdaError
 from kfda_face.base.workers import Workers
-from kfda_face.evaluation import ranking
-from kfda_face.evaluation.claims import Claims
-from kfda_face.evaluation.comparison import compare
-from kfda_face.evaluation.scores import Scores
+from kfda_face.evaluation.metrics.scores import Scores
+from kfda_face.evaluation.metrics.significance import compare
+from kfda_face.evaluation.metrics.verification import Verification
+from kfda_face.evaluation.running import ranking
 from tests.generated import crowd, face, save_face, write_people
 
 PROTOCOLS = ["random:3", "random:half", "first:3", "kfold:3", "loo", "open-set:3", "lighting"]
@@ -184,7 +184,7 @@ def test_the_shortcuts_agree_with_the_whole_curve():
             random.normal(seed / 3, 1, 40).round(1),
         )
         genuine[: seed % 3 * 12] = -np.inf
-        claims = Claims.of(impostors, genuine)
+        claims = Verification.of(impostors, genuine)
         false, true = claims.roc()
         assert claims.equal_error_rate() == pytest.approx(np.interp(0, false + true - 1, false))
         assert claims.true_accepts(0.01) == pytest.approx(true[false <= 0.01 + 1e-9].max())
@@ -194,7 +194,7 @@ def test_the_shortcuts_agree_with_the_whole_curve():
 def test_one_round_is_a_paired_t_test_over_people(monkeypatch):
     first, second = random_scores(0), random_scores(1)
     expected = stats.ttest_rel(*(np.bincount(s.label, s.right) / 40 for s in (first, second)))
-    monkeypatch.setattr("kfda_face.evaluation.comparison._mutual", lambda *_: 0)
+    monkeypatch.setattr("kfda_face.evaluation.metrics.significance._mutual", lambda *_: 0)
     found = compare(first, second, "")
     assert found.p_value == pytest.approx(expected.pvalue)
     assert (found.low, found.high) == pytest.approx(tuple(expected.confidence_interval()))
@@ -221,7 +221,7 @@ def test_the_comparison_holds_its_level_and_has_power():
 def test_the_search_ranks_as_a_whole_fit_does(shuffled, config, rough, monkeypatch):
     monkeypatch.setattr(ranking, "ROUGH_FROM", rough)
     results = kfda_face.evaluate(shuffled, config, vary={"components": [9, "all"]}, repeats=2)
-    described = results[0].described
-    folds = [described.fold(split) for split in results[0].splits]
-    counts = ranking.count_right(described.vectors, folds, [r.settings for r in results], Workers())
+    scanned = results[0].scanned
+    folds = [scanned.fold(split) for split in results[0].splits]
+    counts = ranking.count_right(scanned.vectors, folds, [r.settings for r in results], Workers())
     assert counts.sum(axis=1).tolist() == [result.scores.right.sum() for result in results]

@@ -9,7 +9,7 @@ import kfda_face
 from kfda_face import KfdaError
 from kfda_face.cli.evaluate import command
 from kfda_face.cli.options import refuse_repeats
-from kfda_face.evaluation.degradations import Degradation
+from kfda_face.evaluation.protocols.degradations import Degradation
 from kfda_face.faces.face import Box
 from kfda_face.media.pictures import Picture
 from kfda_face.reports.sweeps import sweeps_of

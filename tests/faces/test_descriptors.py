@@ -5,7 +5,7 @@ from PIL import ImageOps
 from scipy.ndimage import correlate
 
 from kfda_face.base.arrays import widen
-from kfda_face.core.likenesses import likeness
+from kfda_face.core.open_set.similarity import similarity
 from kfda_face.faces import gabor_energy as gabor
 from kfda_face.faces.descriptors.gabor import Gabor
 from kfda_face.faces.descriptors.pixels import Pixels
@@ -40,4 +40,4 @@ def test_gabor_has_unit_length_and_ignores_exposure():
     describe = Gabor(True).describe_crop
     bright, dim = describe(face(0, 0)), describe(face(0, 0).convert("F").point(lambda v: v / 30))
     assert np.linalg.norm(widen(bright)) == pytest.approx(1, abs=0.01)
-    assert likeness(bright[None], dim[None], True)[0, 0] > 0.9999
+    assert similarity(bright[None], dim[None], True)[0, 0] > 0.9999

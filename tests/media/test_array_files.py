@@ -9,8 +9,8 @@ from scipy.io import savemat
 
 import kfda_face
 from kfda_face import KfdaError
-from kfda_face.media.array_files import Layout
-from kfda_face.media.labelled import open_samples
+from kfda_face.media.datasets.arrays import Layout
+from kfda_face.media.datasets.labelled import open_samples
 from tests.generated import face
 
 LABELS = np.repeat([1, 2, 3, 4, 5, 10], 5)

@@ -14,7 +14,7 @@ from PIL import ExifTags, Image
 
 import kfda_face
 from kfda_face.base.errors import ImageError
-from kfda_face.media.labelled import open_dataset
+from kfda_face.media.datasets.labelled import open_dataset
 from kfda_face.media.pictures import Picture
 from tests.generated import crowd, face, write_people
 

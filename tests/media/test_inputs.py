@@ -14,8 +14,8 @@ from scipy.io import savemat
 import kfda_face
 from datasets.fetch_orl import HEADER, mend
 from kfda_face.base.errors import DataError
-from kfda_face.media.labelled import open_dataset
-from kfda_face.media.naming import name_in
+from kfda_face.media.datasets.labelled import open_dataset
+from kfda_face.media.datasets.naming import name_in
 from kfda_face.media.pictures import Picture
 from tests import awkward
 from tests.generated import crowd, face, save_face, write_people

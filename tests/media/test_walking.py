@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kfda_face.media.labelled import open_dataset
-from kfda_face.media.naming import name_in
+from kfda_face.media.datasets.labelled import open_dataset
+from kfda_face.media.datasets.naming import name_in
 from kfda_face.media.walking import is_excluded, walk
 from tests.generated import write_people
 

@@ -138,7 +138,7 @@ def test_each_plot_comes_as_pdf_with_its_numbers(mixed):
 
 def test_eigenfaces_and_the_spectrum_are_those_of_pca(mixed):
     (result, _), folder = mixed
-    pca = PCA().fit(result.described.vectors[result.splits[0].train].astype(float))
+    pca = PCA().fit(result.scanned.vectors[result.splits[0].train].astype(float))
     pixels = numbers(next(folder.glob("plots/1-*faces.csv")))
     assert [float(row["mean"]) for row in pixels] == pytest.approx(pca.mean_, abs=1e-6)
     assert abs(pca.components_[1] @ [float(row["axis 2"]) for row in pixels]) == pytest.approx(1)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from kfda_face.base.arrays import Vectors
-from kfda_face.core.prior import Prior
+from kfda_face.core.open_set.prior import Prior
 from kfda_face.faces.detectors import Detector
 from kfda_face.faces.face import Detection
 from kfda_face.faces.weights import Weights
@@ -18,9 +18,9 @@ class Traits:
 
     id: str  # Stored in models; changes whenever the vectors do.
     length: int | None  # None for as many numbers as the image has pixels.
-    spread: float  # Roughly |x - y|^2 between two people. Being fixed, it cannot leak.
+    squared_distance: float  # Typical between two people. Being fixed, it cannot leak.
     strangers: Prior
-    same_person: float  # Faces with this likeness, or groups with it on average, are one person.
+    same_person: float  # Faces with this similarity, or groups with it on average, are one person.
     detector: Detector | None  # None if it never looks for faces.
     item_bytes: int = 4
     mirror: bool = False  # Whether vectors are folded, as `core.kernels.Kernel` explains.

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from kfda_face.base.arrays import Vectors
-from kfda_face.core.prior import Prior
+from kfda_face.core.open_set.prior import Prior
 from kfda_face.faces.descriptors import Traits
 from kfda_face.faces.detectors.dlib_hog import DlibHog
 from kfda_face.faces.face import Detection
@@ -33,15 +33,15 @@ class DlibResnet:
     traits = Traits(
         id="dlib-1",
         length=128,
-        spread=0.4,
+        squared_distance=0.4,
         strangers=Prior(
             distance=0.083,
-            spread=0.06,
+            tail=0.06,
             width=0.144,
             decay=0.3,
             crowded=1.1,
-            copy=0.01,
-            least_likeness=0.88,
+            near_duplicate=0.01,
+            least_similarity=0.88,
         ),
         same_person=0.93,
         detector=DlibHog(),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from kfda_face.base.arrays import Vectors
 from kfda_face.base.errors import SettingError
-from kfda_face.core.prior import Prior
+from kfda_face.core.open_set.prior import Prior
 from kfda_face.faces.descriptors import Traits
 from kfda_face.faces.face import Detection
 from kfda_face.media.pictures import Picture
@@ -20,15 +20,15 @@ class Features:
     traits = Traits(
         id="features-1",
         length=None,
-        spread=0.0,
+        squared_distance=0.0,
         strangers=Prior(
             distance=2.0,
-            spread=0.26,
+            tail=0.26,
             width=6.0,
             decay=0.4,
             crowded=1.0,
-            copy=1e-6,
-            least_likeness=-1.0,
+            near_duplicate=1e-6,
+            least_similarity=-1.0,
             own_ratio=2,
         ),
         same_person=1.0,

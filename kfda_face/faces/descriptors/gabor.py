@@ -7,9 +7,9 @@ import numpy as np
 from PIL import Image
 
 from kfda_face.base.arrays import BYTE_STEP, Vectors
-from kfda_face.core.prior import Prior
+from kfda_face.core.open_set.prior import Prior
 from kfda_face.faces.descriptors import Traits
-from kfda_face.faces.descriptors.cuts import CropDescriptor, fold
+from kfda_face.faces.descriptors.crops import CropDescriptor, fold
 from kfda_face.faces.detectors.cascade import Cascade
 from kfda_face.faces.gabor_energy import HEIGHT, MIRRORED_ORIENTATIONS, SHAPE, WIDTH, gabor_energy
 
@@ -26,15 +26,15 @@ class Gabor(CropDescriptor):
         return Traits(
             id="gabor-1",
             length=math.prod(SHAPE),
-            spread=1.0,
+            squared_distance=1.0,
             strangers=Prior(
                 distance=0.207,
-                spread=0.09,
+                tail=0.09,
                 width=0.45,
                 decay=0.4,
                 crowded=1.3,
-                copy=0.07,
-                least_likeness=0.35,
+                near_duplicate=0.07,
+                least_similarity=0.35,
                 own_ratio=2,
             ),
             same_person=0.68,
@@ -44,7 +44,7 @@ class Gabor(CropDescriptor):
         )
 
     @property
-    def cut_size(self) -> tuple[int, int]:
+    def crop_size(self) -> tuple[int, int]:
         """The width and height to which a face is scaled."""
         return WIDTH, HEIGHT
 

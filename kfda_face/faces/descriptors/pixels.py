@@ -8,19 +8,19 @@ from PIL import Image
 
 from kfda_face.base.arrays import Vectors
 from kfda_face.base.errors import SettingError
-from kfda_face.core.prior import Prior
+from kfda_face.core.open_set.prior import Prior
 from kfda_face.faces.descriptors import Traits
-from kfda_face.faces.descriptors.cuts import CropDescriptor, fold
+from kfda_face.faces.descriptors.crops import CropDescriptor, fold
 from kfda_face.faces.detectors.cascade import Cascade
 
 _STRANGERS = Prior(
     distance=0.12,
-    spread=0.2,
+    tail=0.2,
     width=0.3,
     decay=0.4,
     crowded=1.15,
-    copy=0.005,
-    least_likeness=0.5,
+    near_duplicate=0.005,
+    least_similarity=0.5,
     own_ratio=2,
 )
 _SAME_PERSON = 0.85
@@ -54,7 +54,7 @@ class Pixels(CropDescriptor):
         )
 
     @property
-    def cut_size(self) -> tuple[int, int]:
+    def crop_size(self) -> tuple[int, int]:
         """The width and height to which a face is scaled."""
         return self.size
 
@@ -69,7 +69,7 @@ class Raw(CropDescriptor):
     """The whole image at its own size, scaled to unit length."""
 
     traits = Traits("raw-1", None, 0.2, _STRANGERS, _SAME_PERSON, detector=None)
-    cut_size = (0, 0)  # With no detector, nothing is ever cut.
+    crop_size = (0, 0)  # With no detector, nothing is ever cut.
 
     def describe_crop(self, face: Image.Image) -> Vectors:
         """Return the pixels row by row."""

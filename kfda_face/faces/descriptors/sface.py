@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from kfda_face.base.arrays import Vectors
-from kfda_face.core.prior import Prior
+from kfda_face.core.open_set.prior import Prior
 from kfda_face.faces.descriptors import Traits
 from kfda_face.faces.detectors.yunet import YuNet
 from kfda_face.faces.face import Detection, Pose
@@ -43,15 +43,15 @@ class SFace:
     traits = Traits(
         id="sface-1",
         length=128,
-        spread=1.8,
+        squared_distance=1.8,
         strangers=Prior(
             distance=0.68,
-            spread=0.045,
+            tail=0.045,
             width=1.2,
             decay=0.28,
             crowded=1.39,
-            copy=0.07,
-            least_likeness=0.25,
+            near_duplicate=0.07,
+            least_similarity=0.25,
         ),
         same_person=0.45,
         detector=YuNet(),
@@ -68,13 +68,13 @@ class SFace:
             ):
                 detail *= 2
                 image = picture.decode("RGB", detail)
-            cut = square(image, _cut_of(detection).scaled(image.width / picture.size[0]), SIDE)
+            cut = square(image, _crop_of(detection).scaled(image.width / picture.size[0]), SIDE)
             vector = _NETWORK(cut)[0][0]
             rows.append(vector / np.linalg.norm(vector))
         return np.array(rows)
 
 
-def _cut_of(detection: Detection) -> Pose:
+def _crop_of(detection: Detection) -> Pose:
     """Return the square in which the landmarks p lie nearest to where they are expected, q.
 
     As complex numbers, the least-squares similarity is q = a p + b, with

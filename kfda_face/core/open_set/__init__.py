@@ -1,0 +1,1 @@
+"""Telling enrolled people from strangers: similarity, the threshold and its calibration."""

@@ -1,0 +1,1 @@
+"""Views of what a method has learnt, and of where it fails."""

@@ -1,0 +1,1 @@
+"""Scores, the rates that are read from them, and tests of significance."""

@@ -1,0 +1,1 @@
+"""Labelled samples, from folders, lists, arrays and tables."""

@@ -1,0 +1,1 @@
+"""Face regions as photo libraries keep them."""
