@@ -116,8 +116,10 @@ class Judge:
         accepted = np.zeros(len(faces), bool)
         for track, whole in zip(tracks, clustering.complete(tracks), strict=True):
             accepted[whole] = best[whole] == majority(best[track], verdicts.people[track] >= 0)
-        for row in np.flatnonzero(~verdicts.settled & (best != NOBODY)):
-            reason = faces[row].doubt or (None if accepted[row] else "below_threshold")
+        for row in np.flatnonzero(~verdicts.settled & (best != NOBODY)).tolist():
+            reason: Reason | None = faces[row].doubt or (
+                None if accepted[row] else "below_threshold"
+            )
             verdicts.reasons[row] = reason
             verdicts.people[row] = NOBODY if reason else best[row]
         return verdicts
