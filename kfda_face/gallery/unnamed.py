@@ -37,7 +37,7 @@ def unnamed_groups(
     rows = np.arange(len(faces)) if verdicts is None else np.flatnonzero(unnamed_faces(verdicts))
     if not len(rows):
         return []
-    clustering = Clustering([faces[row] for row in rows], pictures[rows], traits)
+    clustering = Clustering([faces[row] for row in rows.tolist()], pictures[rows], traits)
     shot = (pictures if shots is None else shots)[rows]
     clusters = [
         cluster
