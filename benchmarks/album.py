@@ -19,6 +19,7 @@ from kfda_face.base.workers import Workers
 from kfda_face.faces.face import Box, Scan
 from kfda_face.faces.scanning import Scanner
 from kfda_face.gallery.pairs import unlabelled_scanner, unlabelled_settings
+from kfda_face.media.origins import origin_of
 from kfda_face.media.sources import Source, sources_of
 
 LARGE = 100_000
@@ -68,7 +69,7 @@ def pile_to_people(data, scratch):
     run(KFDA, "train", cuts, "--model", model)
     named = run(KFDA, "identify", pile, "--model", model, "--index", index, "--format", "json")
     names = {file: record["name"] for file, record in labelled(named.output).items()}
-    used = {cut["file"] for cut in json.loads((cuts / ".kfda-group.json").read_text()).values()}
+    used = {origin_of(str(crop)).file for crop in cuts.glob("*/*.jpg")}
     sizes, votes = Counter(people.values()), Counter(zip(people.values(), groups, strict=True))
     theirs = {person: group for (person, group), _ in votes.most_common()[::-1] if group}
     others = [file for file, person in people.items() if sizes[person] > 1 and file not in used]

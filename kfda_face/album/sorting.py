@@ -4,12 +4,14 @@ import filecmp
 import os
 import re
 import shutil
+from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 
 import xxhash
 
 from kfda_face.base.hashing import digest_of_file
+from kfda_face.base.output_folder import OutputFolder
 from kfda_face.media.walking import is_hidden
 
 LONGEST_NAME = 200
@@ -33,25 +35,54 @@ def shortened(name: str) -> str:
     return os.fsencode(name)[:LONGEST_NAME].decode(errors="ignore")
 
 
+class Sorter:
+    """Links or copies files into a folder for each person. It never replaces or removes one."""
+
+    def __init__(self, root: str) -> None:
+        self._folder = OutputFolder(root, "sort")
+
+    def add(self, person: str, file: str) -> None:
+        """Put a file into a person's folder, unless it is there already."""
+        original = os.path.realpath(file)
+        with self._folder.locked():
+            for name in _names_for(person, file):
+                target = self._folder.root / name
+                if not os.path.lexists(target):
+                    self._folder.note(name)
+                    _place(original, target)
+                    return
+                if target.exists() and _same_bytes(target, original):
+                    # A link that no ledger lists is from the first release, which kept none.
+                    inside = Path(original).is_relative_to(self._folder.root.resolve())
+                    if not inside and target.samefile(original):
+                        self._folder.note(name)
+                    return
+
+
 def sort_into(root: str, person: str, file: str) -> None:
-    """Link or copy a file into a person's folder, unless it is there already."""
-    folder, original = Path(root, file_name_for(person)), os.path.realpath(file)
-    folder.mkdir(parents=True, exist_ok=True)
-    target, (stem, suffix) = folder / Path(file).name, os.path.splitext(Path(file).name)
-    for attempt in count():
-        if not os.path.lexists(target):
-            _place(original, target)
-            return
-        if target.exists() and (
-            target.samefile(original) or filecmp.cmp(target, original, shallow=False)
-        ):
-            return
-        # Cameras reuse names. Going by the bytes, a file finds its own place again at once.
-        mark = digest_of_file(original)[:8] + (f"-{attempt}" if attempt else "")
-        target = folder / f"{shortened(stem)}-{mark}{suffix}"
+    """Link or copy one file into a person's folder."""
+    Sorter(root).add(person, file)
+
+
+def _names_for(person: str, file: str) -> Iterator[str]:
+    """Yield the places that a file may take, the best first."""
+    folder = file_name_for(person)
+    name = os.path.basename(file)
+    yield f"{folder}/{name}"
+    # Cameras reuse names. Going by the bytes, a file finds its own place again at once.
+    stem, suffix = os.path.splitext(name)
+    marked = f"{folder}/{shortened(stem)}-{digest_of_file(file)[:8]}"
+    yield marked + suffix
+    for attempt in count(1):
+        yield f"{marked}-{attempt}{suffix}"
+
+
+def _same_bytes(target: Path, original: str) -> bool:
+    return target.samefile(original) or filecmp.cmp(target, original, shallow=False)
 
 
 def _place(original: str, target: Path) -> None:
+    target.parent.mkdir(exist_ok=True)
     try:
         os.link(original, target)
     except OSError:  # Another drive, or one without hard links.

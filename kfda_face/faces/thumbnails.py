@@ -4,49 +4,48 @@ import math
 from collections.abc import Sequence
 from contextlib import closing
 
+import numpy as np
 from PIL import Image, ImageOps
 
 from kfda_face.base.errors import ImageError
-from kfda_face.faces.face import Box, Face
+from kfda_face.faces.face import Box, Detection, Face, Pose
 from kfda_face.media.pictures import DETAIL, Picture
 from kfda_face.media.sources import Source
 from kfda_face.media.videos import frames_of
 
-SIZE = (112, 128)
-MARGIN = 0.2
+SIDE = 112
+SPAN = 1.5
 
 
-def thumbnail(source: Source, box: Box | None) -> Image.Image | None:
-    """Return the face in `box`, or the whole frame. None if the file can no longer be read."""
-    try:
-        picture = source.read()
-        image = picture.colour
-    except ImageError:
-        return None
-    if box:
-        scale, margin = image.width / picture.size[0], MARGIN * box.width
-        first = (max(scale * (start - margin), 0) for start in box[:2])
-        last = (
-            scale * (start + side + margin) for start, side in zip(box[:2], box[2:], strict=True)
-        )
-        image = image.crop((*first, *map(min, last, image.size, strict=True)))  # type: ignore[arg-type]
-    return ImageOps.contain(image, SIZE)
+def picture_at(source: Source, time: float | None) -> Picture:
+    """Return a photo, or a video's frame at this time. Raises an `ImageError` if there is none."""
+    if time is None:
+        return source.read()
+    with closing(frames_of(str(source.path), time)) as frames:
+        return Picture(next(frames)[1])
 
 
-def portraits(source: Source, faces: Sequence[Face], side: int, span: float) -> list[Image.Image]:
+def portraits(
+    source: Source, faces: Sequence[Face], side: int = SIDE, span: float = SPAN
+) -> list[Image.Image]:
     """Return a square around each face in one photo or video frame; none if it cannot be read.
 
     side: in pixels. span: in face sizes. A face that lies on its side or head is set upright.
     """
     try:
-        if (time := faces[0].time) is None:
-            picture = source.read()
-        else:
-            with closing(frames_of(str(source.path), time)) as frames:
-                picture = Picture(next(frames)[1])
+        picture = picture_at(source, faces[0].time)
         return [_portrait(picture, face, side, span) for face in faces]
     except ImageError:
         return []
+
+
+def thumbnail(source: Source, box: Box | None) -> Image.Image | None:
+    """Return the portrait of the face in `box`, or of the whole frame, if it can be read."""
+    detection = None
+    if box:
+        pose = Pose(box.left + box.width / 2, box.top + box.height / 2, box.width)
+        detection = Detection(box, pose)
+    return next(iter(portraits(source, [Face(np.empty(0), detection)])), None)
 
 
 def _portrait(picture: Picture, face: Face, side: int, span: float) -> Image.Image:
@@ -57,7 +56,8 @@ def _portrait(picture: Picture, face: Face, side: int, span: float) -> Image.Ima
     while detail < max(picture.size) and 2 * span * size * detail < side * max(picture.size):
         detail *= 2
     image = picture.decode("RGB", detail)
-    x, y, reach = (image.width / picture.size[0] * value for value in (x, y, span * size / 2))
-    cut = image.crop((x - reach, y - reach, x + reach, y + reach)).resize((side, side))
-    cut.info.clear()  # Pillow would carry over a JPEG's comment.
-    return cut.rotate(90 * round(angle / (math.pi / 2)))
+    x, y, size, _ = face.detection.pose.scaled(image.width / picture.size[0])
+    reach = span * size / 2
+    crop = image.crop((x - reach, y - reach, x + reach, y + reach)).resize((side, side))
+    crop.info.clear()  # Pillow would carry over a JPEG's comment.
+    return crop.rotate(90 * round(angle / (math.pi / 2)))

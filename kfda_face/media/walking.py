@@ -7,14 +7,10 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from kfda_face.base.output_folder import is_marked, written_in
 from kfda_face.base.text import person_name
 from kfda_face.media.pictures import RAW_SUFFIXES, SUFFIXES, is_image
 from kfda_face.media.videos import VIDEO_SUFFIXES
-
-CROPS_RECORD = ".kfda-group.json"
-"""Marks a folder of faces that `group` cut out, which are not photos of their own."""
-COPIES_MARK = ".kfda-copies"
-"""Marks a folder that was made to hold annotated copies of photos."""
 
 _SYSTEM = re.compile(
     r"""(?ix)
@@ -43,7 +39,7 @@ def walk(
     """Yield the images at any depth in natural order, and the folders that cannot be read.
 
     outputs: folders below this one to leave out.
-    album: yield videos too, and leave out the folders below that hold our own cuts or copies.
+    album: yield videos too, and leave out what kfda wrote, unless that is the folder searched.
     """
     return _walk(folder, (), {_real(output) for output in outputs} - {_real(folder)}, album)
 
@@ -60,12 +56,14 @@ def _walk(
     except OSError as error:
         yield Skipped(folder, f"{error.strerror}. Check the folder's permissions.")
         return
-    if album and above and (CROPS_RECORD in entries or COPIES_MARK in entries):
+    if album and above and is_marked(entries):
         return
+    if album and not is_marked(entries):
+        outputs |= written_in(folder, entries)
     developed: set[str] | None = None
     for name in _naturally_sorted(entries):
         entry, lower = entries[name], name.lower()
-        if is_hidden(name):
+        if is_hidden(name) or entry.path in outputs:
             continue
         # A link is looked up in a way that survives one that leads to itself.
         if os.path.isdir(entry.path) if entry.is_symlink() else entry.is_dir():

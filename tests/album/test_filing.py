@@ -69,7 +69,7 @@ def test_names_cannot_leave_the_folder(faces, tmp_path):
     model = kfda_face.train({name: faces / f"p{n}" for n, name in enumerate(names)}, None).model
     kfda_face.identify(faces, model, sort="sorted")
     assert os.listdir() == ["sorted"]
-    assert [len(os.listdir(folder)) for folder in Path("sorted").iterdir()] == [6] * len(names)
+    assert [len(os.listdir(folder)) for folder in Path("sorted").glob("[!.]*")] == [6] * len(names)
 
 
 @given(st.text(min_size=1))
@@ -104,7 +104,7 @@ def test_a_full_disk_leaves_no_empty_copy(album, monkeypatch):
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(OSError, match="No space"):
         annotate.Annotator("named", ["album/p1"]).copy(kfda_face.identify("album/p1/100.png"))
-    assert sorted(os.listdir("named")) == sorted([annotate.LEDGER, ".kfda-copies"])
+    assert all(name.startswith(".kfda-") for name in os.listdir("named"))
 
 
 def test_photos_on_two_drives_have_no_common_folder(monkeypatch):
