@@ -27,7 +27,11 @@ def _from_1(manifest: Manifest) -> Manifest:
     }
 
 
-_STEPS: tuple[Callable[[Manifest], Manifest], ...] = (_from_1,)
+def _from_2(manifest: Manifest) -> Manifest:
+    return manifest
+
+
+_STEPS: tuple[Callable[[Manifest], Manifest], ...] = (_from_1, _from_2)
 FORMAT_VERSION = len(_STEPS) + 1
 
 

@@ -102,7 +102,7 @@ def test_verify_answers_by_exit_status(kfda, model, probes):
 
 def test_info(kfda, model):
     record = kfda.json("info", "--photos")
-    assert (record["format_version"], record["people"]) == (2, crowd(8, 6))
+    assert (record["format_version"], record["people"]) == (3, crowd(8, 6))
     assert record["estimates"]["found"] == 1
     assert "p0/0.png" in [photo["source"] for photo in record["photos"]]
     assert "false_accept" in kfda("info").stdout

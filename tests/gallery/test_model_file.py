@@ -57,7 +57,7 @@ def test_a_cut_or_altered_model_is_refused_or_unchanged(data):
 
 
 def test_a_newer_model_asks_for_an_upgrade(kfda, model):
-    rewrite(model, {"format_version": 3})
+    rewrite(model, {"format_version": 4})
     assert "Upgrade" in kfda("info", status=1).stderr
 
 
