@@ -17,10 +17,11 @@ from benchmarks.photos import backdrop
 from kfda_face.album.index import Index
 from kfda_face.base.workers import Workers
 from kfda_face.faces.face import Box, Scan
-from kfda_face.faces.scanning import Scanner
-from kfda_face.gallery.pairs import unlabelled_scanner, unlabelled_settings
+from kfda_face.faces.scanning import PhotoScanner
+from kfda_face.gallery.pairs import unlabelled_scanner
 from kfda_face.media.origins import origin_of
 from kfda_face.media.sources import Source, sources_of
+from kfda_face.settings.auto import load_settings
 
 LARGE = 100_000
 LIST_AND_STAT = """
@@ -108,7 +109,7 @@ def fill_index(scratch, name, sizes):
     more or less noise, such that two of one person have a cosine of about 0.7, as in LFW.
     """
     real, random = (
-        unlabelled_scanner(unlabelled_settings("auto", {}), None),
+        unlabelled_scanner(load_settings(), None),
         np.random.default_rng(0),
     )
     cuts = [Source.at(str(min(folder.iterdir()))) for folder in sorted(scratch.glob("people/p*"))]
@@ -120,7 +121,7 @@ def fill_index(scratch, name, sizes):
     vectors = centres[people] + random.normal(0, quality, (len(people), 128))
     vectors = np.float32(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
 
-    class StandIn(Scanner):
+    class StandIn(PhotoScanner):
         def __call__(self, source):
             face = replace(known[0], vector=vectors[int(Path(source.file).stem[4:])])
             return Scan(source.file, (face,), (250, 250))

@@ -14,7 +14,7 @@ from kfda_face.evaluation.running.scanned_set import ScannedSet
 from kfda_face.gallery.choosing import Choice
 from kfda_face.gallery.model import Photo, build_model
 from kfda_face.media.datasets.labelled import open_dataset
-from kfda_face.settings.presets import load_settings
+from kfda_face.settings.auto import load_settings
 
 ROUNDS, MOST_STRANGERS = 20, 600
 RATES = (0.001, 0.01, 0.1)

@@ -9,7 +9,7 @@ from PIL import Image
 
 from benchmarks.measure import commands, heading, link, row, run
 from kfda_face.media.datasets.labelled import open_dataset
-from kfda_face.settings.presets import load_settings
+from kfda_face.settings.auto import load_settings
 
 TOOLS = (
     "kfda gabor",
@@ -27,7 +27,7 @@ MOST_PROBES = 600
 
 def split(data, name, count, scratch):
     """Enrol three quarters of the people; the others are strangers. Copies are dropped."""
-    listing, photos = open_dataset(data / name, load_settings().exclude), defaultdict(dict)
+    listing, photos = open_dataset(data / name, load_settings("gabor").exclude), defaultdict(dict)
     for source, person in zip(listing.sources, listing.people, strict=True):
         photos[person][source.read().digest] = source.path
     random, probes = np.random.default_rng(0), []

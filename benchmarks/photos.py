@@ -10,9 +10,9 @@ from skimage import data as pictures
 
 from benchmarks.measure import KFDA, OPENCV_PEER, commands, heading, link, medians, row, run
 from kfda_face import KfdaError, Workers, train
-from kfda_face.faces.scanning import Scanner
+from kfda_face.faces.scanning import PhotoScanner
 from kfda_face.media.sources import sources_of
-from kfda_face.settings.presets import load_settings
+from kfda_face.settings.auto import load_settings
 
 BACKDROPS = ("brick", "coffee", "chelsea", "rocket", "grass", "coins", "page", "moon")
 
@@ -52,7 +52,7 @@ def lfw(data, scratch, random):
     )
     people = sorted(path for path in (data / "lfw62").iterdir())
     strangers = sorted((data / "lfw-strangers").iterdir())
-    scanner = Scanner(load_settings("photos").describer)
+    scanner = PhotoScanner(load_settings("photos").describer)
     paths = [*(path for person in people for path in person.iterdir()), *strangers]
     scans = dict(zip(paths, scanner.scan(sources_of(paths), Workers()), strict=True))
 

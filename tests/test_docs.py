@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import kfda_face
-from kfda_face.settings.presets import load_settings
+from kfda_face.settings.auto import load_settings
 from tests.conftest import KFDA, ROOT
 from tests.generated import save_face, write_people
 
@@ -46,9 +46,9 @@ def test_examples_run(page, language, tmp_path):
 def test_the_settings_page_gives_every_default():
     page = ROOT / "docs/settings.md"
     rows = re.findall(r"^\| `(\w+)`(?: \*)? \| `(.+?)` \|", page.read_text(), re.MULTILINE)
-    assert [name for name, _ in rows] == list(load_settings().to_mapping())
+    assert [name for name, _ in rows] == list(load_settings("gabor").to_mapping())
     Path("defaults.toml").write_text("\n".join(map(" = ".join, rows)))
-    assert load_settings("defaults.toml") == load_settings()
+    assert load_settings("defaults.toml") == load_settings("gabor")
     Path("example.toml").write_text(examples(page, "toml"))
     assert load_settings("example.toml").degree == 3
 

@@ -17,9 +17,10 @@ from kfda_face.faces.face import Face, Scan
 from kfda_face.gallery.clustering import Clustering, majority
 from kfda_face.gallery.model import Model
 from kfda_face.gallery.model_file import as_model
-from kfda_face.gallery.pairs import unlabelled_scanner, unlabelled_settings
+from kfda_face.gallery.pairs import unlabelled_scanner
 from kfda_face.media.sources import PathLike, Photos, Source
 from kfda_face.media.walking import Skipped
+from kfda_face.settings.auto import load_settings
 from kfda_face.settings.presets import AUTO, DEFAULT, Config
 
 MOST_CHOSEN = 12
@@ -88,7 +89,7 @@ def group(
     scanner = (
         gallery.scanner(min_face=min_face)
         if gallery
-        else unlabelled_scanner(unlabelled_settings(config, {}), min_face)
+        else unlabelled_scanner(load_settings(config), min_face)
     )
     traits = scanner.descriptor.traits
     library = Library(

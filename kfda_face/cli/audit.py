@@ -5,19 +5,19 @@ from typing import Any
 import click
 
 from kfda_face.base.workers import Workers
-from kfda_face.cli.console import emit, notify, say
+from kfda_face.cli.console import emit, notify
 from kfda_face.cli.options import config_option, format_option, setting_options, worker_options
 from kfda_face.evaluation.audit.findings import audit
 from kfda_face.reports.folder import ReportFolder
-from kfda_face.reports.records import json_array
-from kfda_face.reports.tables import Row, csv_text, table
+from kfda_face.reports.records import FORMATS, format_records
+from kfda_face.reports.tables import Row
 
 
 @click.command("audit")
 @click.argument("faces", type=click.Path(exists=True))
 @config_option
 @click.option("--report", metavar="DIR", help="Write a contact sheet here.")
-@format_option("table", "csv", "json")
+@format_option(*FORMATS)
 @setting_options
 @worker_options
 def command(
@@ -43,14 +43,9 @@ def command(
     notify([f"Config: {result.scanned.setup.config}.", *result.notes], result.skipped)
     rows: list[Row] = [("kind", "people", "files", "message")]
     rows += [(f.kind, "; ".join(f.people), "; ".join(f.files), f.message) for f in result.findings]
-    if form == "json":
-        emit(json_array(finding.to_mapping() for finding in result.findings), form)
-    elif form == "csv":
-        emit([csv_text(rows)], form)
-    elif result.findings:
-        emit([table(rows), "\n"])
-    else:
-        say("Found nothing to mend.")
+    records = (finding.to_mapping() for finding in result.findings)
+    text = None if result.findings else ["Found nothing to mend.\n"]
+    emit(format_records(form, records, rows, text), form)
     if report:
         from kfda_face.reports.contact_sheet import write_contact_sheet
 

@@ -22,10 +22,10 @@ from kfda_face.evaluation.protocols.splitting import DEFAULT_PROTOCOL
 from kfda_face.evaluation.running.results import Result
 from kfda_face.evaluation.running.runs import evaluate
 from kfda_face.reports.folder import ReportFolder
-from kfda_face.reports.records import json_array
+from kfda_face.reports.records import FORMATS, format_records
 from kfda_face.reports.result_rows import comparison_table, plain_rows, readable_table
 from kfda_face.reports.sweeps import sweeps_of
-from kfda_face.reports.tables import csv_text, table
+from kfda_face.reports.tables import table
 from kfda_face.settings.presets import DEFAULT
 
 
@@ -76,7 +76,7 @@ from kfda_face.settings.presets import DEFAULT
     default=None,
     help="Report each row's curves, mistakes and scores. [default: unless a sweep has over 12]",
 )
-@format_option("table", "csv", "json")
+@format_option(*FORMATS)
 @setting_options
 @worker_options
 def command(
@@ -106,10 +106,7 @@ def command(
     skipped = [item for result in results for item in result.samples.dataset.skipped]
     notify((note for result in results for note in _notes(result)), skipped)
     records = [result.to_mapping() for result in results]
-    if form == "json":
-        emit(json_array(records), form)
-    else:
-        emit([csv_text(plain_rows(records))] if form == "csv" else _tables(results, records), form)
+    emit(format_records(form, records, plain_rows(records), _tables(results, records)), form)
     if report:
         from kfda_face.reports.evaluation_report import write_report
 

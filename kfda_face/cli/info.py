@@ -1,19 +1,23 @@
 """kfda info."""
 
+from collections.abc import Iterator
+
 import click
 
-from kfda_face.cli.console import emit, say
+from kfda_face.base.text import printable
+from kfda_face.cli.console import emit
 from kfda_face.cli.options import format_option, model_option
+from kfda_face.gallery.model import Model
 from kfda_face.gallery.model_file import load
-from kfda_face.reports.records import json_line
+from kfda_face.reports.records import FORMATS, format_records, json_line
 from kfda_face.reports.summaries import headcount, info_record, summary
-from kfda_face.reports.tables import Row, csv_text, table
+from kfda_face.reports.tables import Row, table
 
 
 @click.command("info")
 @model_option
 @click.option("--photos", is_flag=True, help="List every photo.")
-@format_option("table", "csv", "json")
+@format_option(*FORMATS)
 def command(model: str, photos: bool, form: str) -> None:
     """Show a model's people, settings and estimates.
 
@@ -30,14 +34,14 @@ def command(model: str, photos: bool, form: str) -> None:
             (p.person, p.source, "enroll" if p.enrolled else "train", p.digest)
             for p in loaded.photos
         ]
-    if form == "json":
-        emit([json_line(info_record(loaded, photos=photos)), "\n"], form)
-    elif form == "csv":
-        emit([csv_text(rows)], form)
-    else:
-        say(
-            f"{model}: {headcount(loaded)}, format version {loaded.format_version}.",
-            *summary(loaded),
-        )
-        settings = [(k, json_line(value)) for k, value in loaded.settings.to_mapping().items()]
-        emit(f"\n{table(part)}\n" for part in (rows, [("setting", "value"), *settings]))
+    record = info_record(loaded, photos=photos)
+    emit(format_records(form, record, rows, _text(model, loaded, rows)), form)
+
+
+def _text(path: str, model: Model, rows: list[Row]) -> Iterator[str]:
+    heading = f"{path}: {headcount(model)}, format version {model.format_version}."
+    for line in (heading, *summary(model)):
+        yield f"{printable(line)}\n"
+    settings = [(name, json_line(value)) for name, value in model.settings.to_mapping().items()]
+    yield f"\n{table(rows)}\n"
+    yield f"\n{table([('setting', 'value'), *settings])}\n"

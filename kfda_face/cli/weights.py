@@ -5,7 +5,7 @@ import click
 from kfda_face.cli.console import say
 from kfda_face.faces.descriptors.table import weights_of
 from kfda_face.faces.weights import folder, obtain
-from kfda_face.settings.presets import FOR_PHOTOS, load_settings
+from kfda_face.settings.auto import FOR_PHOTOS, load_settings
 
 
 @click.command("weights")

@@ -97,6 +97,8 @@ class Face:
     vector: Vectors
     detection: Detection | None = None
     time: float | None = None  # Seconds into a video.
+    quality: float | None = None  # On the descriptor's own scale, where it has one.
+    sketch: bytes = b""  # The face very small, to tell the copies of one shot.
 
     @property
     def box(self) -> Box | None:
@@ -119,10 +121,19 @@ class Scan:
     file: str
     faces: tuple[Face, ...] = ()
     size: tuple[int, int] = (0, 0)
-    digest: str = ""  # Only where the scanner was asked for it.
+    digest: str = ""  # Only for labelled samples.
     error: str | None = None
-    sketch: Vectors | None = None  # Likewise only if asked for; see `media.near_duplicates`.
+    sketch: Vectors | None = None  # Only if asked for; see `media.near_duplicates`.
     tagged: bool = False  # Whether it holds only the face that somebody tagged.
+    taken: str | None = None  # When, by the camera's clock, as in 2019-07-14T15:30:00.
+    fingerprint: bytes = b""  # The picture at 8x8 in grey, by which an answer finds its photo.
+
+    @property
+    def identity(self) -> str:
+        """What two samples share if they are one: the photo and, if it was tagged, the face."""
+        if self.tagged and self.faces:
+            return f"{self.digest} {self.faces[0].box}"
+        return self.digest
 
     @property
     def central(self) -> int:

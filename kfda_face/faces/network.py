@@ -36,17 +36,18 @@ class Network:
         places = original.parent / name, cache_folder() / name  # The first may be read-only.
         for place in filter(os.path.isfile, places):
             with suppress(Exception):  # ONNX Runtime's errors have no common class.
-                return _session(place.read_bytes())
+                return open_session(place.read_bytes())
         graph = self._prepare(original)
         for place in places:
             with suppress(OSError):
                 place.parent.mkdir(parents=True, exist_ok=True)
                 write_whole(place, graph)
                 break
-        return _session(graph)
+        return open_session(graph)
 
 
-def _session(graph: bytes) -> Any:
+def open_session(graph: bytes) -> Any:
+    """Load a serialised graph, to run on one core with no telemetry."""
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read at import. Nothing may leave the machine.
     import onnxruntime
 

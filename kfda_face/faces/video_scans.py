@@ -10,8 +10,7 @@ from PIL import Image
 from kfda_face.base.errors import ImageError
 from kfda_face.base.workers import Workers
 from kfda_face.faces.face import Face, Scan
-from kfda_face.faces.framing import SEARCHES_FOR_PROCESSES
-from kfda_face.faces.scanning import Scanner
+from kfda_face.faces.scanning import SEARCHES_FOR_PROCESSES, Scanner
 from kfda_face.media.sources import Source
 from kfda_face.media.videos import frames_of, is_video
 

@@ -11,6 +11,7 @@ from kfda_face.base.errors import DataError, ImageError, SettingError
 from kfda_face.base.text import person_name, some_of
 from kfda_face.base.workers import Workers
 from kfda_face.faces.face import Scan
+from kfda_face.faces.sample_scans import SampleScanner
 from kfda_face.gallery.choosing import choose
 from kfda_face.gallery.identity import stored_digests
 from kfda_face.gallery.memory import check_memory
@@ -25,7 +26,9 @@ from kfda_face.media.datasets.labelled import list_people
 from kfda_face.media.pictures import SUFFIXES
 from kfda_face.media.sources import PathLike, Photos, Source, path_of, paths_in, sources_of
 from kfda_face.media.walking import Skipped
-from kfda_face.settings.presets import AUTO, DEFAULT, Config, Request, load_settings
+from kfda_face.settings.auto import resolve
+from kfda_face.settings.presets import DEFAULT, Config, Request
+from kfda_face.settings.schema import refuse_idle
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +77,7 @@ def enroll(
     with writing(model) as store:
         old = load(model) if os.path.exists(model) else None
         if old:
-            _refuse_other_settings(model, old, config, overrides)
+            _refuse_other_settings(model, old, request)
             setup, scans = old.setup, _scan_for(old, dataset, workers)
         else:
             setup, scans = describe_dataset(dataset, choose([request], dataset)[0], workers)
@@ -182,13 +185,10 @@ def _new_name(given: str) -> str:
     return name
 
 
-def _refuse_other_settings(
-    path: PathLike, old: Model, config: Config | None, overrides: dict[str, Any]
-) -> None:
-    if (
-        load_settings(old.settings if config in (None, AUTO) else config, **overrides)
-        != old.settings
-    ):
+def _refuse_other_settings(path: PathLike, old: Model, request: Request) -> None:
+    asked = resolve(request, old.settings).settings
+    refuse_idle(request.overrides, [asked])
+    if asked != old.settings:
         raise SettingError(
             f"{path} was made with other settings, which enrolling cannot change.",
             "Leave them out, or train again.",
@@ -204,8 +204,8 @@ def _picked(scans: Sequence[Scan], face: int) -> Owner:
 
 
 def _scan_for(model: Model, dataset: Dataset, workers: Workers) -> list[Scan]:
-    scanner = replace(model.scanner(), digests=True, training=True)
-    scans = list(scanner.scan(dataset.sources, workers))
+    scanner = SampleScanner(model.scanner(training=True))
+    scans = scanner.scan(dataset.samples, workers)
     digests = stored_digests(model, dataset.sources, [scan.digest for scan in scans])
     return [replace(scan, digest=digest) for scan, digest in zip(scans, digests, strict=True)]
 

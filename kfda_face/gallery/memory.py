@@ -5,7 +5,7 @@ import math
 from kfda_face.base.errors import SettingError
 from kfda_face.base.free_memory import available_bytes
 from kfda_face.core.kernels import BLOCK
-from kfda_face.faces.framing import size_of
+from kfda_face.faces.training_scans import size_of
 from kfda_face.media.datasets.dataset import Dataset
 from kfda_face.settings.schema import Settings
 

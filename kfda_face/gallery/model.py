@@ -16,7 +16,7 @@ from kfda_face.core.open_set.threshold import Threshold
 from kfda_face.core.recogniser import Recogniser, fit
 from kfda_face.faces.descriptors.table import make_ready
 from kfda_face.faces.framing import Framing
-from kfda_face.faces.scanning import Scanner, average_of
+from kfda_face.faces.scanning import Scanner
 from kfda_face.gallery.migrations import FORMAT_VERSION
 from kfda_face.settings.schema import Settings, check, refuse_idle
 
@@ -95,20 +95,18 @@ class Model:
         basis = len(self.recogniser.subspace.origin.basis)
         return basis if basis < len(self.photos) else None
 
-    def scanner(self, find_faces: str | None = None, min_face: int | None = None) -> Scanner:
+    def scanner(
+        self, find_faces: str | None = None, min_face: int | None = None, *, training: bool = False
+    ) -> Scanner:
         """Return the scanner that prepares a probe as the model's own photos were prepared."""
         if find_faces:
             check({"find_faces": find_faces})
             refuse_idle({"find_faces": find_faces}, [self.settings])
         descriptor = self.settings.describer
         make_ready(descriptor)
-        average = average_of(self.vectors) if self.framing.crop_size else None
-        return Scanner(
-            descriptor,
-            find_faces or self.settings.find_faces,
-            self.framing,
-            average,
-            min_face=min_face,
+        find_faces = find_faces or self.settings.find_faces
+        return self.framing.scanner(
+            descriptor, find_faces, self.vectors, min_face=min_face, training=training
         )
 
     def judge(self, probes: Vectors, false_accept: float | None = None) -> tuple[Floats, Mask]:

@@ -12,7 +12,7 @@ from kfda_face.media.near_duplicates import near_duplicates
 def duplicate_groups(scans: Sequence[Scan]) -> Indices:
     """Number the scans from 0, giving identical pictures and near copies the same number."""
     # In the order of their digests, so that the order of the files cannot matter.
-    sketches = {scan.digest: scan.sketch for scan in scans if scan.sketch is not None}
+    sketches = {scan.identity: scan.sketch for scan in scans if scan.sketch is not None}
     digests = sorted(sketches)
     sets = {digest: [digest] for digest in digests}
     for pair in (
@@ -22,5 +22,5 @@ def duplicate_groups(scans: Sequence[Scan]) -> Indices:
         if first is not second:
             first += second
             sets |= dict.fromkeys(second, first)
-    keys = (sets.get(scan.digest, [scan.digest])[0] for scan in scans)
+    keys = (sets.get(scan.identity, [scan.identity])[0] for scan in scans)
     return numbered(key or index for index, key in enumerate(keys))

@@ -10,10 +10,11 @@ from kfda_face.base.workers import Workers
 from kfda_face.core.open_set.similarity import similarity
 from kfda_face.faces.descriptors.table import make_ready
 from kfda_face.faces.face import Box, Doubt
-from kfda_face.faces.scanning import Scanner
+from kfda_face.faces.scanning import PhotoScanner, Scanner
 from kfda_face.gallery.identification import rounded
 from kfda_face.media.sources import OnePhoto, sources_of
-from kfda_face.settings.presets import AUTO, DEFAULT, FOR_PHOTOS, Config, Request
+from kfda_face.settings.auto import load_settings
+from kfda_face.settings.presets import DEFAULT, Config, Request
 from kfda_face.settings.schema import Settings
 
 FALSE_ACCEPT = 0.001
@@ -45,7 +46,7 @@ def compare(
     second: OnePhoto,
     *,
     config: Config = DEFAULT,
-    false_accept: float = FALSE_ACCEPT,
+    false_accept: float | None = None,
     min_face: int | None = None,
     workers: Workers | None = None,
 ) -> Comparison:
@@ -56,13 +57,16 @@ def compare(
         second: Another.
         config: A preset or TOML file, which chooses the descriptor; by default `photos`.
         false_accept: The share of pairs of strangers' photos that may be taken for one person.
+            By default it is what the config says, or else 0.001.
         min_face: The narrowest face to look for, in pixels.
         workers: Where the work runs; by default on every core.
 
     Returns:
         A `Comparison`, which is true if its `.status` is "same".
     """
-    settings = unlabelled_settings(config, {"false_accept": false_accept})
+    if false_accept is None:
+        false_accept = Request.of(config, {}).given.get("false_accept", FALSE_ACCEPT)
+    settings = load_settings(config, false_accept=false_accept)
     sources = list(sources_of([first, second]))
     if len(sources) != 2:
         raise DataError("A folder of photos cannot be compared.", "Give two photos.")
@@ -91,12 +95,6 @@ def compare(
     )
 
 
-def unlabelled_settings(config: Config, overrides: dict[str, Any]) -> Settings:
-    """Resolve a config where there is no training set to decide: "auto" then means `photos`."""
-    request = Request.of(config, overrides)
-    return request.settings(FOR_PHOTOS if request.preset == AUTO else request.preset)
-
-
 def unlabelled_scanner(settings: Settings, min_face: int | None) -> Scanner:
     """Return a scanner that needs no gallery, with its weights at hand."""
     if settings.describer.traits.length is None:
@@ -104,4 +102,4 @@ def unlabelled_scanner(settings: Settings, min_face: int | None) -> Scanner:
             "This descriptor takes only crops of one size, with a model.", "Use another --config."
         )
     make_ready(settings.describer)
-    return Scanner(settings.describer, settings.find_faces, min_face=min_face)
+    return PhotoScanner(settings.describer, settings.find_faces, min_face)

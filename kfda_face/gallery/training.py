@@ -10,9 +10,8 @@ from kfda_face.base.errors import DataError, ModelError, SettingError
 from kfda_face.base.text import some_of
 from kfda_face.base.workers import Workers
 from kfda_face.faces.face import Scan
-from kfda_face.faces.scanning import Scanner
 from kfda_face.faces.training_scans import scan_training_set
-from kfda_face.gallery.choosing import Choice, choose
+from kfda_face.gallery.choosing import choose
 from kfda_face.gallery.identity import stored_digests
 from kfda_face.gallery.model import Entry, Model, Photo, Setup, build_model
 from kfda_face.gallery.model_file import load
@@ -24,6 +23,7 @@ from kfda_face.media.datasets.folders import list_folder
 from kfda_face.media.datasets.labelled import Labelled, name_of, open_dataset
 from kfda_face.media.sources import PathLike, Source
 from kfda_face.media.walking import Skipped
+from kfda_face.settings.auto import Choice
 from kfda_face.settings.presets import DEFAULT, Config, Request
 from kfda_face.settings.schema import Settings
 
@@ -107,8 +107,9 @@ def describe_dataset(
 ) -> tuple[Setup, list[Scan]]:
     """Settle the framing, and scan every image as a model of this data set would."""
     settings = choice.settings
-    scanner = Scanner(settings.describer, settings.find_faces, sketches=sketches)
-    framing, scans = scan_training_set(dataset.sources, scanner, workers)
+    framing, scans = scan_training_set(
+        dataset.samples, settings.describer, settings.find_faces, workers, sketches=sketches
+    )
     return Setup(settings, framing, os.path.basename(choice.config)), scans
 
 

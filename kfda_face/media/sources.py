@@ -14,7 +14,6 @@ from kfda_face.base.errors import DataError, ImageError
 from kfda_face.media.decoding import to_byte_scale
 from kfda_face.media.pictures import Header, Picture
 from kfda_face.media.walking import Skipped, excluder, walk
-from kfda_face.media.xmp.regions import Region
 
 type PathLike = str | os.PathLike[str]
 type Paths = PathLike | Iterable[PathLike]
@@ -30,7 +29,6 @@ class Source:
 
     file: str
     content: str | bytes | Image.Image | ImageError  # A path, the image, or why there is none.
-    region: Region | None = None  # The one face that is meant, where it was tagged; upright.
     _header: Header | None = None
 
     @classmethod

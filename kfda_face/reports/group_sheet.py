@@ -9,10 +9,10 @@ from kfda_face.album.grouping import Grouping
 from kfda_face.base.text import count_of
 from kfda_face.base.workers import Workers
 from kfda_face.reports.folder import ReportFolder
-from kfda_face.reports.records import json_array, json_line
-from kfda_face.reports.tables import Row, csv_text, table
+from kfda_face.reports.records import FORMATS as FORMATS
+from kfda_face.reports.records import format_records
+from kfda_face.reports.tables import Row, table
 
-FORMATS = ("table", "csv", "json", "jsonl")
 FACES_FILE = "faces.json"
 SIDE, SPAN = 96, 1.5
 WIDE_CARDS, FEW_FACES = 50, 3
@@ -24,16 +24,18 @@ MOST_PICTURED = 2000
 def format_groups(grouping: Grouping, form: str) -> Iterator[str]:
     """Yield a table with a row for each group, or else a record for each face."""
     records = (face.to_mapping() for face in grouping.faces)
-    rows: list[Row]
-    if form == "json":
-        yield "".join(json_array(records))
-    elif form == "jsonl":
-        yield "".join(json_line(record) + "\n" for record in records)
-    elif form == "csv":
-        rows = [(f.file, f.group, *(f.box or [None] * 4), f.time) for f in grouping.faces]
-        yield csv_text([("file", "group", "left", "top", "width", "height", "time"), *rows])
-    elif grouping.groups:
-        rows = [(one.name, len(one.faces), one.faces[0].file) for one in grouping.groups]
+    yield "".join(format_records(form, records, _face_rows(grouping), _group_table(grouping)))
+
+
+def _face_rows(grouping: Grouping) -> Iterator[Row]:
+    yield "file", "group", "left", "top", "width", "height", "time"
+    for face in grouping.faces:
+        yield face.file, face.group, *(face.box or [None] * 4), face.time
+
+
+def _group_table(grouping: Grouping) -> Iterator[str]:
+    rows = [(one.name, len(one.faces), one.faces[0].file) for one in grouping.groups]
+    if rows:
         yield table([("group", "faces", "most typical"), *rows]) + "\n"
 
 

@@ -6,37 +6,33 @@ from itertools import chain
 from kfda_face.base.text import printable
 from kfda_face.gallery.identification import Match
 from kfda_face.media.videos import INTERVAL
-from kfda_face.reports.records import json_array, json_line
-from kfda_face.reports.tables import csv_text, table_line, width_of
+from kfda_face.reports.records import FORMATS as FORMATS
+from kfda_face.reports.records import format_records
+from kfda_face.reports.tables import Row, table_line, width_of
 
-FORMATS = ("table", "csv", "json", "jsonl")
 LONGEST_GAP = 4 * INTERVAL
 """Somebody who is seen again within this many seconds has stayed."""
 
 
 def format_matches(
     files: Iterable[Sequence[Match]], form: str, people: list[str], top: int
-) -> Iterator[str]:
-    """Yield the text for each file's records as they come."""
+) -> Iterable[str]:
+    """Give the text for each file's records as they come."""
     matches = chain.from_iterable(files)
-    if form == "json":
-        return json_array(match.to_mapping() for match in matches)
-    if form == "jsonl":
-        return (json_line(match.to_mapping()) + "\n" for match in matches)
-    if form == "csv":
-        return _csv(matches, min(top, len(people)))
-    return _table(files, people, top)
+    records = (match.to_mapping() for match in matches)
+    rows = _csv(matches, min(top, len(people)))
+    return format_records(form, records, rows, _table(files, people, top))
 
 
-def _csv(matches: Iterable[Match], top: int) -> Iterator[str]:
+def _csv(matches: Iterable[Match], top: int) -> Iterator[Row]:
     heading = ["file", "status", "name", "score", "left", "top", "width", "height", "error"]
     heading += [f"{column}_{rank + 1}" for rank in range(top) for column in ("candidate", "score")]
-    yield csv_text([[*heading, "picture_width", "picture_height", "reason", "time"]])
+    yield [*heading, "picture_width", "picture_height", "reason", "time"]
     for match in matches:
         row = [match.file, match.status, match.name, match.score, *(match.box or [None] * 4)]
         row += [match.error, *chain(*((c.name, c.score) for c in match.candidates))]
         row += [None] * (len(heading) - len(row))
-        yield csv_text([[*row, match.width, match.height, match.reason, match.time]])
+        yield [*row, match.width, match.height, match.reason, match.time]
 
 
 def _table(files: Iterable[Sequence[Match]], people: list[str], top: int) -> Iterator[str]:

@@ -10,7 +10,8 @@ from kfda_face.gallery.model import Model
 from kfda_face.gallery.notices import command_line
 from kfda_face.media.walking import Skipped
 from kfda_face.reports.tables import percent
-from kfda_face.settings.presets import AUTO, FOR_PHOTOS
+from kfda_face.settings.auto import FOR_PHOTOS
+from kfda_face.settings.presets import AUTO
 
 POOR, ALARMING = 0.8, 0.1
 """Finding fewer enrolled people, or naming more strangers, than this is worth advice."""

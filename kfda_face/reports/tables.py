@@ -1,11 +1,11 @@
 """Rows of cells as a terminal table, CSV or LaTeX, with users' text kept as text."""
 
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from kfda_face.base.text import printable
 
-Row = Sequence[object]
+type Row = Sequence[object]
 
 _LATEX = str.maketrans(
     {char: f"\\{char}" for char in "&%$#_{}"}
@@ -42,19 +42,31 @@ def table(rows: Sequence[Row]) -> str:
     return "\n".join(table_line(row, widths) for row in rows)
 
 
-def csv_text(rows: Iterable[Row]) -> str:
-    """Return CSV lines. Text that a spreadsheet would run gets a leading apostrophe."""
+def csv_lines(rows: Iterable[Row]) -> Iterator[str]:
+    """Yield a CSV line for each row as it comes."""
     import csv
 
-    def safe(cell: object) -> object:
-        if not isinstance(cell, str):
-            return cell
-        runs = cell.lstrip().startswith(("=", "+", "-", "@"))
-        return "'" * runs + printable(cell)
+    line = io.StringIO()
+    writer = csv.writer(line, lineterminator="\n")
+    for row in rows:
+        writer.writerow(map(_inert, row))
+        yield line.getvalue()
+        line.seek(0)
+        line.truncate()
 
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(safe, row) for row in rows)
-    return text.getvalue()
+
+def csv_text(rows: Iterable[Row]) -> str:
+    """Return all the CSV lines."""
+    return "".join(csv_lines(rows))
+
+
+def _inert(cell: object) -> object:
+    """Put an apostrophe before text that a spreadsheet would run."""
+    if not isinstance(cell, str):
+        return cell
+    if cell.lstrip().startswith(("=", "+", "-", "@")):
+        return f"'{printable(cell)}"
+    return printable(cell)
 
 
 def latex(rows: Sequence[Row], text_columns: int) -> str:

@@ -5,6 +5,7 @@ import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +18,7 @@ type Config = str | os.PathLike[str] | Settings
 """The name of a preset, the path of a TOML file, or the settings that `tune` returns."""
 
 AUTO = DEFAULT = "auto"
-FOR_STUDIOS, FOR_PHOTOS = "gabor", "photos"
-"""The two presets between which the images decide under `AUTO`."""
+"""The preset that stands for another; `settings.auto` says which."""
 LARGEST_CONFIG = 1_000_000
 
 
@@ -30,13 +30,14 @@ class Request:
     preset: str  # `AUTO` if the images are to decide.
     from_file: Mapping[str, Any]
     overrides: Mapping[str, Any]
+    settled: bool = False  # Whether `from_file` holds `Settings`, which were checked when made.
 
     @classmethod
     def of(cls, config: Config, overrides: Mapping[str, Any]) -> Request:
         """Read and check a config and its overrides."""
         check(overrides)
         if isinstance(config, Settings):
-            return cls("settings", FOR_STUDIOS, config.to_mapping(), overrides)
+            return cls("settings", AUTO, config.to_mapping(), overrides, settled=True)
         name = path_of(config, "a preset's name, a TOML file or settings")
         values: dict[str, Any] = {}
         if name in (presets := preset_names()):
@@ -45,35 +46,45 @@ class Request:
             preset, values = _read(Path(name))
         else:
             raise SettingError(f"'{name}' is neither a preset nor a file.", suggest(name, presets))
-        # A descriptor that is named leaves nothing for the images to decide.
-        if preset == AUTO and (descriptor := {**values, **overrides}.get("descriptor")):
-            preset = FOR_PHOTOS if descriptor == _preset(FOR_PHOTOS)["descriptor"] else FOR_STUDIOS
-            name = descriptor if name == AUTO else name
         return cls(name, preset, values, overrides)
+
+    @property
+    def given(self) -> dict[str, Any]:
+        """The values that the user wrote, in the file or beside it."""
+        return {**self.from_file, **self.overrides}
 
     @property
     def exclude(self) -> tuple[str, ...]:
         """The patterns to leave out, which are needed before anything else is settled."""
-        return tuple({**self.from_file, **self.overrides}.get("exclude", Settings.exclude))
+        return tuple(self.given.get("exclude", Settings.exclude))
 
-    def settings(self, preset: str) -> Settings:
-        """Resolve the request on a preset. Callers check that the overrides act somewhere."""
-        settings = Settings.from_mapping({**_preset(preset), **self.from_file, **self.overrides})
-        with _blaming(self.name):  # A flag may make a file's line idle, but the file must not.
-            alone = Settings.from_mapping({**_preset(preset), **self.from_file})
-            refuse_idle(self.from_file, [alone, settings])
+    def on(self, base: Settings) -> Settings:
+        """Apply the given values. Callers check that the overrides act somewhere."""
+        settings = Settings.from_mapping(base.to_mapping() | self.given)
+        if self.from_file and not self.settled:
+            with _blaming(self.name):  # A flag may make a file's line idle, but the file must not.
+                alone = Settings.from_mapping({**base.to_mapping(), **self.from_file})
+                refuse_idle(self._wishes(base, alone), [alone, settings])
         return settings
 
+    def _wishes(self, base: Settings, alone: Settings) -> dict[str, Any]:
+        """Return the file's values, but for those that only repeat a preset for its descriptor."""
+        presets = [preset_settings(name) for name in preset_files()]
+        related = [preset for preset in presets if preset.descriptor == alone.descriptor]
+        usual = [base, *(related or presets)]
+        return {
+            name: value
+            for name, value in self.from_file.items()
+            if all(getattr(alone, name) != getattr(preset, name) for preset in usual)
+        }
 
-def load_settings(config: Config = DEFAULT, **overrides: Any) -> Settings:
-    """Resolve the defaults, then what `config` extends, then `config`, then `overrides`.
 
-    With no images to decide, `AUTO` gives the preset that needs no weights.
-    """
-    request = Request.of(config, overrides)
-    settings = request.settings(FOR_STUDIOS if request.preset == AUTO else request.preset)
-    refuse_idle(overrides, [settings])
-    return settings
+@cache
+def preset_settings(name: str) -> Settings:
+    """Return a preset, with all that it extends and the defaults."""
+    parent, values = _read(preset_files()[name])
+    inherited = {} if parent == AUTO else preset_settings(parent).to_mapping()
+    return Settings.from_mapping(inherited | values)
 
 
 def preset_names() -> list[str]:
@@ -87,11 +98,6 @@ def preset_files() -> dict[str, Path]:
     # A wheel carries the checkout's configs folder inside the package.
     folder = package / "configs" if (package / "configs").is_dir() else package.parent / "configs"
     return {path.stem: path for path in sorted(folder.glob("*.toml"))}
-
-
-def _preset(name: str) -> dict[str, Any]:
-    parent, values = _read(preset_files()[name])
-    return values if parent == AUTO else _preset(parent) | values
 
 
 def _read(path: Path) -> tuple[str, dict[str, Any]]:

@@ -212,15 +212,8 @@ def check(values: Mapping[str, Any]) -> None:
             raise SettingError(f"'{name}' cannot be {value!r}.", kind.remedy(value))
 
 
-def is_record(given: Mapping[str, Any]) -> bool:
-    """Say whether these are all the settings, as `tune` writes them, and not a list of wishes."""
-    return len(given) > 0.75 * len(DECLARATIONS)
-
-
 def refuse_idle(given: Mapping[str, Any], uses: Sequence[Settings]) -> None:
     """Raise a `SettingError` for a setting that a user gave and that acts in none of `uses`."""
-    if is_record(given):
-        return
     for name, value in given.items():
         _, _, only, off = DECLARATIONS[name]
         if only and value != off and not any(settings.acts(name) for settings in uses):

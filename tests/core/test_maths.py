@@ -18,7 +18,7 @@ from kfda_face.core.methods import METHODS, Method
 from kfda_face.core.open_set.similarity import similarity
 from kfda_face.core.recogniser import Chain, fit
 from kfda_face.core.selection import RIDGES, choose_ridge, fit_with_trials
-from kfda_face.settings.presets import load_settings
+from kfda_face.settings.auto import load_settings
 from tests import oracles
 
 LABELS = np.array([2, 0, 1, 3, 0, 1, 2, 3, 0, 1, 2, 0, 1, 0, 3, 2, 0])

@@ -8,7 +8,7 @@ from benchmarks.sweeps import write_pairs
 from kfda_face import KfdaError
 from kfda_face.core.pairs import pair_scores
 from kfda_face.core.recogniser import fit
-from kfda_face.settings.presets import load_settings
+from kfda_face.settings.auto import load_settings
 from tests import oracles
 from tests.generated import save_face
 

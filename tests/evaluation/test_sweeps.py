@@ -13,7 +13,7 @@ from kfda_face.evaluation.protocols.degradations import Degradation
 from kfda_face.faces.face import Box
 from kfda_face.media.pictures import Picture
 from kfda_face.reports.sweeps import sweeps_of
-from kfda_face.settings.presets import load_settings
+from kfda_face.settings.auto import load_settings
 from tests.generated import face
 
 

@@ -18,7 +18,7 @@ import kfda_face
 from kfda_face.faces import weights as weights_module
 from kfda_face.faces.descriptors import dlib_resnet, sface
 from kfda_face.faces.detectors import yunet_network
-from kfda_face.faces.scanning import Scanner
+from kfda_face.faces.scanning import PhotoScanner
 from kfda_face.media.sources import sources_of
 from tests.faces.test_photos import PEOPLE, centre, scene
 from tests.generated import crowd, face, write_portraits
@@ -204,7 +204,7 @@ def test_scenery_and_cats_are_neither_named_nor_enrolled(people, picture):
 
 
 def test_finding_faces_needs_no_gallery(weights):
-    (face,) = Scanner(sface.SFace())(next(sources_of(data.astronaut()))).faces
+    (face,) = PhotoScanner(sface.SFace())(next(sources_of(data.astronaut()))).faces
     assert centre(face.box) == pytest.approx((225, 120), abs=15)
     assert (face.detection.landmarks.shape, face.vector.shape) == ((5, 2), (128,))
 

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 import kfda_face
 from kfda_face.base.errors import SettingError
 from kfda_face.gallery import memory
-from kfda_face.settings.presets import load_settings, preset_files
+from kfda_face.settings.auto import load_settings
+from kfda_face.settings.presets import preset_files
 
 
 @pytest.mark.parametrize("preset", sorted(preset_files().keys() - {"photos", "dlib"}))
@@ -71,7 +72,7 @@ def test_bad_flags_are_usage_errors(kfda, faces, flags, message):
 @settings(max_examples=200, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.data())
 def test_an_altered_config_loads_or_is_refused(data):
-    text = tomli_w.dumps(load_settings().to_mapping()).encode()
+    text = tomli_w.dumps(load_settings("gabor").to_mapping()).encode()
     start = data.draw(st.integers(0, len(text)))
     insert = data.draw(st.binary(max_size=3) | st.sampled_from([b"[", b'"', b"-", b"e99", b"{}"]))
     Path("my.toml").write_bytes(
@@ -86,9 +87,9 @@ def test_an_altered_config_loads_or_is_refused(data):
 
 def test_training_that_cannot_fit_is_refused_at_once(monkeypatch):
     monkeypatch.setattr(memory, "available_bytes", lambda: 8 * memory.GIB)
-    memory.check_memory(load_settings(), 100_000, 1000, 7168)
+    memory.check_memory(load_settings("gabor"), 100_000, 1000, 7168)
     with pytest.raises(SettingError, match=r"8.0 GiB is free.*--exact-limit"):
-        memory.check_memory(load_settings(exact_limit=10**6), 100_000, 1000, 7168)
+        memory.check_memory(load_settings("gabor", exact_limit=10**6), 100_000, 1000, 7168)
 
 
 def test_every_setting_has_a_flag(kfda, faces):

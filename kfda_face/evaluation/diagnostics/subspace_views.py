@@ -75,7 +75,7 @@ def _pictures(result: Result, recogniser: Recogniser) -> Floats | None:
     if not (linear and isinstance(descriptor, CropDescriptor)):
         return None
     own_size = result.scanned.setup.framing.crop_size or (0, 0)
-    width, height = descriptor.crop_size if descriptor.traits.length else own_size
+    width, height = descriptor.input_size if descriptor.traits.length else own_size
     if math.prod((width, height)) != table.vectors.shape[1]:
         return None
     axes = subspace.weights[:, :MOST_PICTURES].T @ table.widened(subspace.origin.basis)

@@ -81,7 +81,7 @@ class Experiment:
             problem = f"{self.name} and {name} do not hold feature vectors of one length."
             raise DataError(problem, "Give two sets of photos, or of the same features.")
         both = Dataset(
-            dataset.sources + test.sources,
+            dataset.samples + test.samples,
             dataset.people + test.people,
             dataset.short_names + [f"test{own}" for own in test.short_names],
             notes=dataset.notes + test.notes,

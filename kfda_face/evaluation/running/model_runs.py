@@ -11,6 +11,7 @@ from kfda_face.base.workers import Workers
 from kfda_face.evaluation.metrics.scores import Scores
 from kfda_face.evaluation.protocols.samples import Samples
 from kfda_face.evaluation.running.scanned_set import ScannedSet
+from kfda_face.faces.sample_scans import SampleScanner
 from kfda_face.gallery.identity import stored_digests
 from kfda_face.gallery.model import Model
 from kfda_face.media.datasets.dataset import Dataset
@@ -24,7 +25,7 @@ def scan_probes(
 ) -> tuple[ScannedSet, Indices]:
     """Describe photos as the model does, and return those that it was not trained on."""
     started, scanner = time.perf_counter(), model.scanner()
-    scans = list(replace(scanner, digests=True).scan(dataset.sources, workers))
+    scans = SampleScanner(scanner).scan(dataset.samples, workers)
     digests = stored_digests(model, dataset.sources, [scan.digest for scan in scans])
     seen = np.isin(digests, [photo.digest for photo in model.photos])
     if seen.all():

@@ -18,15 +18,16 @@ from kfda_face.evaluation.protocols.splitting import Split
 from kfda_face.evaluation.running.folds import Fold
 from kfda_face.faces.face import Face, Scan
 from kfda_face.faces.framing import Framing
-from kfda_face.faces.scanning import Scanner, average_of
+from kfda_face.faces.sample_scans import SampleScanner
+from kfda_face.faces.scanning import Scanner
 from kfda_face.faces.thumbnails import thumbnail
-from kfda_face.gallery.choosing import Choice
 from kfda_face.gallery.model import Setup
 from kfda_face.gallery.owners import is_plain, owners_of, reason_unused
 from kfda_face.gallery.training import describe_dataset
-from kfda_face.media.datasets.dataset import Dataset
+from kfda_face.media.datasets.dataset import Dataset, Sample
 from kfda_face.media.sources import Source
 from kfda_face.media.walking import Skipped
+from kfda_face.settings.auto import Choice
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,16 +58,26 @@ class ScannedSet:
 
     def degraded(self, degradation: Degradation, seed: int, workers: Workers) -> ScannedSet:
         """Spoil every image, and describe it as a model of the clean ones would a probe."""
-        started, settings, framing = time.perf_counter(), self.setup.settings, self.setup.framing
-        average = average_of(self.vectors) if framing.crop_size else None
-        scanner = self.scanner or Scanner(settings.describer, settings.find_faces, framing, average)
-        boxes = [scan.faces[scan.central].box if scan.faces else None for scan in self.scans]
-        spoilt = [
-            Degraded(source.file, source.content, degradation=degradation, face=box, seed=seed)
-            for source, box in zip(self.samples.dataset.sources, boxes, strict=True)
-        ]
-        scans, seconds = list(scanner.scan(spoilt, workers)), time.perf_counter() - started
-        return replace(self, scans=scans, seconds=seconds, degradation=degradation, spoilt=spoilt)
+        started = time.perf_counter()
+        settings = self.setup.settings
+        scanner = self.scanner or self.setup.framing.scanner(
+            settings.describer, settings.find_faces, self.vectors
+        )
+        samples = []
+        for (source, region), scan in zip(self.samples.dataset.samples, self.scans, strict=True):
+            box = scan.faces[scan.central].box if scan.faces else None
+            spoilt = Degraded(
+                source.file, source.content, degradation=degradation, face=box, seed=seed
+            )
+            samples.append(Sample(spoilt, region))
+        scans = SampleScanner(scanner).scan(samples, workers)
+        return replace(
+            self,
+            scans=scans,
+            seconds=time.perf_counter() - started,
+            degradation=degradation,
+            spoilt=[sample.source for sample in samples],
+        )
 
     @property
     def kind(self) -> str:

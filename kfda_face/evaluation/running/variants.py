@@ -9,14 +9,15 @@ from typing import Any
 
 from kfda_face.base.errors import SettingError
 from kfda_face.faces.descriptors.features import FEATURES
-from kfda_face.gallery.choosing import Choice, choose
+from kfda_face.gallery.choosing import choose
 from kfda_face.gallery.memory import check_memory
 from kfda_face.media.datasets.arrays import Layout
 from kfda_face.media.datasets.dataset import Dataset
 from kfda_face.media.datasets.labelled import Labelled, name_of, open_samples
+from kfda_face.settings.auto import Choice, resolve
 from kfda_face.settings.kinds import listed, spelled
-from kfda_face.settings.presets import AUTO, FOR_STUDIOS, Config, Request
-from kfda_face.settings.schema import DECLARATIONS, Settings, check, is_record, refuse_idle
+from kfda_face.settings.presets import AUTO, Config, Request
+from kfda_face.settings.schema import DECLARATIONS, Settings, check, refuse_idle
 
 type Vary = Mapping[str, Iterable[Any]] | str | Iterable[str]
 """Values by setting, or texts such as "degree=1,2,3"."""
@@ -70,7 +71,7 @@ def requests_for(
 
 def open_for(requests: Sequence[Request], faces: Labelled, variables: Any, shape: Any) -> Dataset:
     """Open photos or feature vectors. The descriptor `features` settles which an array holds."""
-    named = [{**each.from_file, **each.overrides}.get("descriptor") for each in requests]
+    named = [each.given.get("descriptor") for each in requests]
     dataset = open_samples(
         faces, requests[0].exclude, Layout.of(variables, shape, FEATURES in named)
     )
@@ -94,7 +95,7 @@ def variants_of(requests: Sequence[Request], dataset: Dataset) -> list[Variant]:
     variants = []
     for request, (base, settings) in zip(requests, choices, strict=True):
         refuse_idle(request.overrides, [choice.settings for choice in choices])
-        given = {} if is_record(request.overrides) else request.overrides
+        given = request.overrides
         acting = [name for name in given if settings.acts(name) and given[name] != base]
         variants.append(Variant(base, tuple((n, getattr(settings, n)) for n in acting), settings))
     by_name: dict[str, dict[object, Variant]] = defaultdict(dict)
@@ -119,7 +120,7 @@ def _for_features(requests: Sequence[Request], dataset: Dataset) -> list[Choice]
     """Keep what each config does after its descriptor."""
     choices, length = [], 0 if dataset.vectors is None else dataset.vectors.shape[1]
     for request in requests:
-        settings = request.settings(FOR_STUDIOS if request.preset == AUTO else request.preset)
+        settings = resolve(request, dataset).settings
         settings = replace(settings, descriptor=FEATURES)
         check_memory(settings, len(dataset.people), len(set(dataset.people)), length)
         choices.append(Choice(FEATURES if request.name == AUTO else request.name, settings))

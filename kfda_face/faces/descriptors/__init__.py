@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from kfda_face.base.arrays import Vectors
 from kfda_face.core.open_set.prior import Prior
 from kfda_face.faces.detectors import Detector
-from kfda_face.faces.face import Detection
+from kfda_face.faces.face import Detection, Face
 from kfda_face.faces.weights import Weights
 from kfda_face.media.pictures import Picture
 
@@ -38,5 +37,5 @@ class Descriptor(Protocol):
     def traits(self) -> Traits:
         """What it needs and what it gives."""
 
-    def describe(self, picture: Picture, detections: Sequence[Detection]) -> Vectors:
-        """Return one row for each detection: (faces, length)."""
+    def describe(self, picture: Picture, detections: Sequence[Detection]) -> list[Face]:
+        """Return a face, with its vector, for each detection."""

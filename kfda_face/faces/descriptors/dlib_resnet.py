@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from kfda_face.base.arrays import Vectors
 from kfda_face.core.open_set.prior import Prior
 from kfda_face.faces.descriptors import Traits
 from kfda_face.faces.detectors.dlib_hog import DlibHog
-from kfda_face.faces.face import Detection
+from kfda_face.faces.face import Detection, Face
 from kfda_face.faces.weights import Weights
 from kfda_face.media.pictures import Picture
 
@@ -49,19 +48,20 @@ class DlibResnet:
         extra="dlib",
     )
 
-    def describe(self, picture: Picture, detections: Sequence[Detection]) -> Vectors:
-        """Return one row for each detection: (faces, 128)."""
+    def describe(self, picture: Picture, detections: Sequence[Detection]) -> list[Face]:
+        """Return a face for each detection."""
         import dlib
 
         landmarks, network = _models()
-        pixels, rows = np.asarray(picture.colour), []
+        pixels = np.asarray(picture.colour)
+        faces = []
         for detection in detections:
             x, y, size, _ = detection.pose.scaled(picture.colour.width / picture.size[0])
             corners = (x - size / 2, y - size / 2, x + size / 2, y + size / 2)
             shape = landmarks(pixels, dlib.rectangle(*map(round, corners)))
             vector = np.array(network.compute_face_descriptor(pixels, shape), np.float32)
-            rows.append(vector / np.linalg.norm(vector))
-        return np.array(rows)
+            faces.append(Face(vector / np.linalg.norm(vector), detection))
+        return faces
 
 
 @cache

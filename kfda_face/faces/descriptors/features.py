@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from kfda_face.base.arrays import Vectors
 from kfda_face.base.errors import SettingError
 from kfda_face.core.open_set.prior import Prior
 from kfda_face.faces.descriptors import Traits
-from kfda_face.faces.face import Detection
+from kfda_face.faces.face import Detection, Face
 from kfda_face.media.pictures import Picture
 
 FEATURES = "features"
@@ -36,7 +35,7 @@ class Features:
         item_bytes=8,
     )
 
-    def describe(self, picture: Picture, detections: Sequence[Detection]) -> Vectors:
+    def describe(self, picture: Picture, detections: Sequence[Detection]) -> list[Face]:
         """Refuse, since only the user's own program could."""
         raise SettingError(
             f"The descriptor '{FEATURES}' cannot describe photos.",

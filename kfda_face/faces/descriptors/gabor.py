@@ -44,7 +44,7 @@ class Gabor(CropDescriptor):
         )
 
     @property
-    def crop_size(self) -> tuple[int, int]:
+    def input_size(self) -> tuple[int, int]:
         """The width and height to which a face is scaled."""
         return WIDTH, HEIGHT
 

@@ -54,7 +54,7 @@ class Pixels(CropDescriptor):
         )
 
     @property
-    def crop_size(self) -> tuple[int, int]:
+    def input_size(self) -> tuple[int, int]:
         """The width and height to which a face is scaled."""
         return self.size
 
@@ -69,7 +69,7 @@ class Raw(CropDescriptor):
     """The whole image at its own size, scaled to unit length."""
 
     traits = Traits("raw-1", None, 0.2, _STRANGERS, _SAME_PERSON, detector=None)
-    crop_size = (0, 0)  # With no detector, nothing is ever cut.
+    input_size = (0, 0)  # With no detector, nothing is ever cut.
 
     def describe_crop(self, face: Image.Image) -> Vectors:
         """Return the pixels row by row."""

@@ -7,11 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from kfda_face.base.arrays import Vectors
 from kfda_face.core.open_set.prior import Prior
 from kfda_face.faces.descriptors import Traits
 from kfda_face.faces.detectors.yunet import YuNet
-from kfda_face.faces.face import Detection, Pose
+from kfda_face.faces.face import Detection, Face, Pose
 from kfda_face.faces.network import Network
 from kfda_face.faces.views import square
 from kfda_face.faces.weights import HUB, Weights
@@ -58,9 +57,9 @@ class SFace:
         weights=(WEIGHTS,),
     )
 
-    def describe(self, picture: Picture, detections: Sequence[Detection]) -> Vectors:
-        """Return one row for each detection: (faces, 128)."""
-        rows = []
+    def describe(self, picture: Picture, detections: Sequence[Detection]) -> list[Face]:
+        """Return a face for each detection."""
+        faces = []
         for detection in detections:
             image, detail = picture.colour, DETAIL
             while image.width < picture.size[0] and (
@@ -70,8 +69,9 @@ class SFace:
                 image = picture.decode("RGB", detail)
             cut = square(image, _crop_of(detection).scaled(image.width / picture.size[0]), SIDE)
             vector = _NETWORK(cut)[0][0]
-            rows.append(vector / np.linalg.norm(vector))
-        return np.array(rows)
+            length = np.linalg.norm(vector)
+            faces.append(Face(vector / length, detection, quality=float(length)))
+        return faces
 
 
 def _crop_of(detection: Detection) -> Pose:

@@ -1,36 +1,54 @@
-"""Labelled images, whatever kind of folder or file they are listed in."""
+"""Labelled samples, whatever kind of folder or file they are listed in."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
 
 from kfda_face.base.arrays import Floats
 from kfda_face.media.sources import Source
 from kfda_face.media.walking import Skipped
+from kfda_face.media.xmp.regions import Region
+
+
+class Sample(NamedTuple):
+    """A photo, and the face in it that its label is about."""
+
+    source: Source
+    region: Region | None  # Where that face was tagged, upright; None if the photo must tell.
 
 
 @dataclass(eq=False)
 class Dataset:
-    """Images with a person each, and what was noticed while listing them."""
+    """Samples with a person each, and what was noticed while listing them."""
 
-    sources: list[Source] = field(default_factory=list)
+    samples: list[Sample] = field(default_factory=list)
     people: list[str] = field(default_factory=list)
     short_names: list[str] = field(default_factory=list)  # Free of where the data set lies.
     skipped: list[Skipped] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     vectors: Floats | None = None  # (n, d), if the samples are feature vectors and not images.
 
+    @cached_property
+    def sources(self) -> list[Source]:
+        """Each sample's photo, for its name and pixels. To find its face, scan the sample."""
+        return [sample.source for sample in self.samples]
+
     def only(self, kept: Sequence[int]) -> Dataset:
         """Return these samples, with the same notes."""
         return replace(
             self,
-            sources=[self.sources[index] for index in kept],
+            samples=[self.samples[index] for index in kept],
             people=[self.people[index] for index in kept],
             short_names=[self.short_names[index] for index in kept],
             vectors=None if self.vectors is None else self.vectors[kept],
         )
 
-    def add(self, source: Source, person: str, short_name: str) -> None:
-        """Append one image."""
-        self.sources.append(source)
+    def add(
+        self, source: Source, person: str, short_name: str, region: Region | None = None
+    ) -> None:
+        """Append one sample."""
+        self.samples.append(Sample(source, region))
         self.people.append(person)
         self.short_names.append(short_name)
+        vars(self).pop("sources", None)

@@ -3,7 +3,6 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from kfda_face.base.errors import ImageError
 from kfda_face.base.text import count_of
@@ -39,8 +38,8 @@ class TaggedFolder:
         dataset = Dataset(skipped=list(self.unreadable))
         for path, parts in self._images:
             for region in self.faces.get(path, ()):
-                source = replace(Source.at(path), region=region)
-                dataset.add(source, region.name, "/".join([region.name, *parts]))
+                short_name = "/".join([region.name, *parts])
+                dataset.add(Source.at(path), region.name, short_name, region)
         untagged = len(self._images) - len(self.faces) - len(self.unreadable)
         dataset.notes.append(
             f"The names are those tagged in {count_of(len(self.faces), 'photo')}."
