@@ -5,7 +5,7 @@ import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import batched, chain, islice
 from operator import length_hint
 from typing import TYPE_CHECKING, Any, Self
@@ -171,8 +171,13 @@ def _end_with_parent(parent: int) -> None:
     import threading
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
+        import psutil
+
+        # Not `os.getppid`, which on Windows goes on naming a parent that has ended.
+        with suppress(psutil.Error):
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.2)
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -86,3 +86,18 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(kfda, cluster, fa
         output = run.communicate(timeout=240)[0]
     assert json.loads(output) == json.loads(kfda(*arguments).stdout)
     assert kfda.json("tune", faces, *remote) == kfda.json("tune", faces, "--force")
+
+
+def test_a_worker_ends_with_its_parent_where_its_parent_id_never_changes():
+    """As on Windows."""
+    with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as parent:
+        script = (
+            f"import os, time; os.getppid = lambda: {parent.pid}\n"
+            "from kfda_face.base.workers import _end_with_parent\n"
+            f"_end_with_parent({parent.pid}); print(flush=True); time.sleep(60)"
+        )
+        with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as worker:
+            worker.stdout.readline()
+            assert worker.poll() is None
+            parent.communicate(b"\n")
+            assert worker.wait(30) == 1

@@ -19,9 +19,10 @@ from kfda_face.faces import weights as weights_module
 from kfda_face.faces.descriptors import dlib_resnet, sface
 from kfda_face.faces.detectors import yunet_network
 from kfda_face.faces.scanning import PhotoScanner
+from kfda_face.faces.studio import is_studio_set
 from kfda_face.media.sources import sources_of
 from tests.faces.test_photos import PEOPLE, centre, scene
-from tests.generated import crowd, face, write_portraits
+from tests.generated import crowd, face, portrait, write_portraits
 
 FILES = [sface.WEIGHTS.path.name, yunet_network.WEIGHTS.path.name]
 
@@ -100,10 +101,17 @@ def test_the_weights_folder_may_be_read_only(kfda, weights, tmp_path):
     Path("shelf").mkdir()
     for name in FILES:
         shutil.copy(weights / name, "shelf")
-    for prepared in weights.glob(".*prepared*"):
-        Path("shelf", prepared.name).mkdir()  # Not even root can write a file there.
+    faces = write_portraits(tmp_path / "f", crowd(2, 1))
     env = {"KFDA_WEIGHTS": "shelf", "XDG_CACHE_HOME": str(tmp_path / "cache")}
-    assert "2 people" in kfda("train", write_portraits(tmp_path / "f", crowd(2, 1)), env=env).stdout
+    kfda("train", faces, env=env)
+    prepared = sorted(Path("shelf").glob(".*prepared*"))
+    assert len(prepared) == 2
+    for path in prepared:
+        path.unlink()
+        path.mkdir()  # Not even root can write a file there.
+    assert "2 people" in kfda("train", faces, env=env).stdout
+    cached = sorted(Path("cache").rglob(".*prepared*"))
+    assert [path.name for path in cached] == [path.name for path in prepared]
 
 
 def test_studio_sets_need_no_weights():
@@ -120,6 +128,31 @@ def test_studio_sets_need_no_weights():
     assert chosen(small, face(0, 1, (200, 150)).convert("RGB")) == "gabor"
     assert chosen(large, face(0, 2, (300, 300))) == "gabor"
     assert chosen(small, large) == chosen(small, tinted) == "photos"
+
+
+def test_black_and_white_prints_of_one_size_are_no_studio_set():
+    def is_studio(images):
+        return is_studio_set(list(sources_of([image.convert("L") for image in images])))
+
+    scenery = [Image.fromarray(each()) for each in (data.coffee, data.chelsea, data.astronaut)]
+    prints = [image.resize((320, 240)) for image in scenery]
+    for person, image in enumerate(prints):
+        image.paste(face(person, 0, (80, 100)), (120, 70))
+    sittings = [portrait(person, 0) for person in range(3)]
+    assert not is_studio(prints)
+    assert is_studio(sittings)
+    assert not is_studio([image.resize((1600, 1200)) for image in sittings])
+
+
+def test_a_face_in_a_long_screenshot_is_found(weights):
+    screenshot = Image.new("RGB", (1080, 14_000), "white")
+    screenshot.paste(Image.fromarray(data.astronaut()).resize((460, 460)), (300, 9000))
+    (found,) = PhotoScanner(sface.SFace())(next(sources_of(screenshot))).faces
+    assert (70 < found.box.width < 100, 9000 < found.box.top < 9100, found.doubt) == (
+        True,
+        True,
+        None,
+    )
 
 
 def test_the_prepared_graphs_agree_with_the_makers(weights):

@@ -22,6 +22,8 @@ from kfda_face.media.pictures import Picture
 
 SMALLEST, SMALLEST_SHARE = 24, 0.01
 """Faces are looked for from this many pixels wide, or this share of the long side."""
+LONGEST_ASPECT = 2
+"""A longer picture, such as a panorama or a scrolled screenshot, counts as one of its area."""
 TOO_SMALL = 20
 """A face with a smaller side cannot be judged."""
 SEEN_FROM, STEP = 17, 3
@@ -53,7 +55,7 @@ class YuNet:
     ) -> list[Detection]:
         """Return the faces. With `guess`, a doubtful one that fills the frame counts."""
         image = picture.colour
-        width = smallest or max(SMALLEST, SMALLEST_SHARE * max(picture.size))
+        width = smallest or _usual_width(picture.size)
         if width * image.width < SEEN_FROM * picture.size[0]:
             image = picture.decode("RGB", math.ceil(max(picture.size) * SEEN_FROM / width))
         scale = picture.size[0] / image.width
@@ -61,6 +63,12 @@ class YuNet:
         hits = [hit for hit in seen if guess or hit.confidence >= KEPT]
         found = [_detection(Hit(hit.confidence, hit.points * scale), picture.size) for hit in hits]
         return [detection for detection in found if detection.pose.size >= 0.9 * width]
+
+
+def _usual_width(size: tuple[int, int]) -> float:
+    """Return the narrowest face to look for in a picture of this size."""
+    long_side = min(max(size), math.sqrt(LONGEST_ASPECT * math.prod(size)))
+    return max(SMALLEST, SMALLEST_SHARE * long_side)
 
 
 class _Level(NamedTuple):
