@@ -15,6 +15,10 @@ _LATEX = str.maketrans(
 )
 
 
+class Bold(str):
+    """A cell that LaTeX sets in bold."""
+
+
 def percent(share: float | None, digits: int = 1) -> str:
     """Return "12.5%", or nothing for None."""
     return "" if share is None else f"{100 * share:.{digits}f}%"
@@ -71,12 +75,15 @@ def _inert(cell: object) -> object:
 
 def latex(rows: Sequence[Row], text_columns: int) -> str:
     """Return a booktabs tabular whose first row is the heading."""
-    heading, *body = (
-        " & ".join(printable(str(cell)).translate(_LATEX) for cell in row) + r" \\" for row in rows
-    )
+    heading, *body = (" & ".join(map(_latex_cell, row)) + r" \\" for row in rows)
     columns = "l" * text_columns + "r" * (len(rows[0]) - text_columns)
     lines = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", heading, r"\midrule", *body]
     return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
+
+
+def _latex_cell(cell: object) -> str:
+    text = printable(str(cell)).translate(_LATEX)
+    return rf"\textbf{{{text}}}" if isinstance(cell, Bold) else text
 
 
 def latex_document(floats: Iterable[tuple[str, str]]) -> str:
