@@ -1,64 +1,89 @@
-"""Write the names in a photo to photo.jpg.xmp, for a photo library to read."""
+"""Hand the names in a photo to a photo library, and take a name back from a whole album."""
 
 import os
-from collections.abc import Collection, Sequence
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
 
-from kfda_face.base.atomic import write_whole
 from kfda_face.base.errors import ImageError
-from kfda_face.faces.face import Box
 from kfda_face.gallery.identification import Match
-from kfda_face.media.xmp.packet import COPIED, NAMED, Packet
-from kfda_face.media.xmp.regions import Region
-from kfda_face.media.xmp.tags import read_sidecar, read_tags, sidecar_at
+from kfda_face.media.walking import Skipped, is_hidden, natural_key
+from kfda_face.media.xmp.files import locked, read_sidecar, replace_sidecar, sidecar_at
+from kfda_face.media.xmp.items import writable
+from kfda_face.media.xmp.statements import regions_of
+from kfda_face.media.xmp.updating import Verdict, erase_name, update_sidecar
+
+
+class Removal(NamedTuple):
+    """What became of an album's sidecars when a name was taken out."""
+
+    changed: list[str]
+    remaining: list[str]  # The name is still in these, because a person wrote it.
+    failed: list[Skipped]
 
 
 def write_sidecar(matches: Sequence[Match], people: Collection[str]) -> bool:
     """Bring one photo's sidecar up to date, and say whether it changed.
 
-    people: those who were looked for. What kfda wrote earlier about anybody else is kept.
-    Raises an `ImageError`, with nothing changed, if any of the photo's XMP cannot be read.
+    matches: all the photo's records. people: those who were looked for. What kfda wrote earlier
+    about anybody else is kept. Raises an `ImageError`, with nothing changed, if any of the photo's
+    XMP cannot be read.
     """
-    photo, size = matches[0].file, (matches[0].width or 1, matches[0].height or 1)
-    named = [(match.name, match.box) for match in matches if match.name and match.name in people]
-    if not (existing := sidecar_at(photo)) and not named:
-        return False
-    packet = read_sidecar(existing) if existing else Packet()
-    given, orientation = read_tags(photo)
-    found = [
-        Region.around(name, box or Box(0, 0, *size), size).stored(orientation)
-        for name, box in named
+    size = (matches[0].width or 1, matches[0].height or 1)
+    faces = [match for match in matches if match.status in ("known", "unknown")]
+    regions = regions_of([face.box for face in faces], size)
+    verdicts = [
+        Verdict(region._replace(name=face.name or ""), _is_answered(face))
+        for face, region in zip(faces, regions, strict=True)
     ]
-    earlier = [
-        region
-        for region in packet.listed(NAMED)
-        if region.name not in people and not any(map(region.agreement, found))
-    ]
-    ours = [
-        region
-        for region in earlier + found
-        if not any(region.agreement(tag) or region.name == tag.name for tag in given)
-    ]
-    # Libraries take a sidecar's regions in place of the photo's, which must not vanish that way.
-    listed = packet.listed()
-    hidden = [tag for tag in given if ours and not any(map(tag.agreement, listed))]
-    stored = size[::-1] if orientation in (5, 6, 7, 8) else size
-    if changed := packet.replace(NAMED, ours, stored) | packet.replace(COPIED, hidden, stored):
-        _write(existing or f"{photo}.xmp", packet.to_bytes(), existing or photo)
-    return changed
+    return update_sidecar(matches[0].file, verdicts, people)
 
 
-def _write(path: str, content: bytes, like: str) -> None:
-    """Replace a sidecar whole. It is no more public than the file that it is `like`."""
-    target, name = Path(os.path.realpath(path)), os.path.basename(path)
-    remedy = "Check its permissions, its folder's, and the free space."
-    try:
-        mode = os.stat(like).st_mode & 0o666
-        if like == path and not mode & 0o222:
-            raise ImageError(f"Its sidecar {name} is read-only.", remedy)
-        write_whole(target, content, private=True)
-    except OSError as error:
-        raise ImageError(f"Cannot write its sidecar {name}: {error.strerror}.", remedy) from None
-    with suppress(OSError):  # Some drives have no permissions.
-        target.chmod(mode | 0o200)
+def remove_name(name: str, album: Sequence[str]) -> Removal:
+    """Take the regions that kfda wrote for a name out of the sidecars of folders and photos."""
+    removal = Removal([], [], [])
+    for path in _sidecars_in(album, removal.failed):
+        try:
+            with locked(path):
+                packet = read_sidecar(path)
+                before = packet.to_bytes()
+                erase_name(packet, name)
+                if packet.to_bytes() != before:
+                    replace_sidecar(path, packet)
+                    removal.changed.append(path)
+        except ImageError as error:
+            removal.failed.append(Skipped(path, str(error)))
+            continue
+        if any(item.name == writable(name) for item in packet.mwg() + packet.microsoft()):
+            removal.remaining.append(path)
+    return removal
+
+
+def _is_answered(match: Match) -> bool:
+    return getattr(match, "named_by", None) == "user" or match.reason in ("rejected", "ignored")  # type: ignore[comparison-overlap,unused-ignore]
+
+
+def _sidecars_in(album: Sequence[str], failed: list[Skipped]) -> Iterator[str]:
+    """Yield the sidecars at any depth, also those whose photos are gone."""
+    seen: set[str] = set()
+
+    def report(error: OSError) -> None:
+        failed.append(Skipped(str(error.filename), f"{error.strerror}. Check the path."))
+
+    for path in album:
+        if os.path.isfile(path):
+            if sidecar := path if _is_sidecar(path) else sidecar_at(path):
+                yield sidecar
+            continue
+        for folder, folders, files in os.walk(path, onerror=report, followlinks=True):
+            if os.path.realpath(folder) in seen:
+                folders.clear()
+                continue
+            seen.add(os.path.realpath(folder))
+            folders[:] = sorted((name for name in folders if not is_hidden(name)), key=natural_key)
+            for name in sorted(filter(_is_sidecar, files), key=natural_key):
+                if not is_hidden(name):
+                    yield os.path.join(folder, name)
+
+
+def _is_sidecar(path: str) -> bool:
+    return path.lower().endswith(".xmp")

@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 
 import kfda_face
-from kfda_face.media.xmp import tags
+from kfda_face.media.xmp import files
 from kfda_face.media.xmp.regions import Region
 from kfda_face.media.xmp.tags import tagged_faces
 from tests.album.scenes import PEOPLE, contents, photo, scene
@@ -161,7 +161,7 @@ def test_our_names_are_kept_up_to_date_and_are_not_truth(orl, family, shots, exi
         b"\xff\xfe\x00junk",
         b"<html/>",
         b'<!DOCTYPE x [<!ENTITY e "e">]>' + LIGHTROOM.partition("\n")[2].encode(),
-        LIGHTROOM.encode() + b" " * tags.LARGEST_XMP,
+        LIGHTROOM.encode() + b" " * files.LARGEST_XMP,
     ],
     ids=["cut", "binary", "other", "entities", "huge"],
 )

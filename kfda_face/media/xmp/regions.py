@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+type Size = tuple[int, int]
+
 SAME_FACE = 0.5
 """Two rectangles mark one face if they share this much of the smaller."""
 MOST_GROWTH = 16
@@ -18,7 +20,7 @@ class Region(NamedTuple):
     height: float
 
     @classmethod
-    def around(cls, name: str, box: tuple[int, int, int, int], frame: tuple[int, int]) -> Region:
+    def around(cls, name: str, box: tuple[int, int, int, int], frame: Size) -> Region:
         """Return the region for a box of left, top, width and height, in pixels."""
         (left, top, width, height), (across, down) = box, frame
         x, y = left + width / 2, top + height / 2
@@ -51,6 +53,16 @@ class Region(NamedTuple):
             x=1 - self.x if orientation in (2, 3, 6, 7) else self.x,
             y=1 - self.y if orientation in (3, 4, 7, 8) else self.y,
         )
+
+
+def turned_size(size: Size, orientation: int) -> Size:
+    """Map a picture's size from as it is stored to as it is shown, or back."""
+    return (size[1], size[0]) if orientation in (5, 6, 7, 8) else size
+
+
+def same_shape(size: Size, other: Size) -> bool:
+    """Say whether one picture could be the other, resized."""
+    return abs(size[0] * other[1] / (size[1] * other[0]) - 1) < 0.01
 
 
 def _overlap(centre: float, side: float, other_centre: float, other_side: float) -> float:

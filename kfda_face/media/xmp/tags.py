@@ -1,116 +1,129 @@
-"""The faces that people have named in a photo: in its sidecars, or in the file itself."""
+"""What people have said about the faces in a photo: in its sidecars, or in the file itself."""
 
-import os
-from collections.abc import Iterable
-from contextlib import suppress
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
-from PIL import Image
-
-from kfda_face.base.errors import ImageError
-from kfda_face.media.decoding import orientation_of
 from kfda_face.media.pictures import Picture
-from kfda_face.media.xmp.regions import Region
+from kfda_face.media.xmp.embedded import Embedded, embedded_in, may_embed_tags
+from kfda_face.media.xmp.files import read_sidecar, short_sidecar, sidecar_at
+from kfda_face.media.xmp.regions import Region, Size
 
 if TYPE_CHECKING:
+    from kfda_face.media.xmp.items import Item
+    from kfda_face.media.xmp.layers import Layer, Stack
+    from kfda_face.media.xmp.ledger import Entry
     from kfda_face.media.xmp.packet import Packet
 
-LARGEST_XMP = 16_000_000
-SMALL_FILE = 1 << 17
-"""A file of this size is searched for XMP faster than its header is parsed."""
-_EXTENSION = b"http://ns.adobe.com/xmp/extension/\0"  # Then a 32-byte id, a length and an offset.
+
+class Tag(NamedTuple):
+    """A region as its list gives it."""
+
+    region: Region
+    names_somebody: bool = True  # Not so "Unknown" or "Ignored".
+    deleted: bool = False  # Whether a person deleted it from a list above.
 
 
-class Tags(NamedTuple):
-    """Named faces in the stored orientation, and EXIF's number for that orientation."""
+class TagList(NamedTuple):
+    """Tags that one program wrote together, and that so share a frame."""
 
-    regions: list[Region]
-    orientation: int
+    tags: list[Tag]
+    frame: Size | None = None  # The size of picture that they claim to be for.
+    as_stored: bool = False  # Whether they are known to be in the stored orientation.
+
+
+@dataclass(frozen=True)
+class Tags:
+    """All that people said about one photo."""
+
+    lists: list[TagList]  # The weightiest first.
+    edited: list[Entry]  # The regions of kfda's that a person changed or deleted.
+    header: Embedded
+
+    def named(self) -> list[Region]:
+        """Return the named faces, upright if they follow the standard. The first name counts."""
+        regions: list[Region] = []
+        earlier: list[Region] = []
+        for tag_list in self.lists:
+            live = [tag for tag in tag_list.tags if not tag.deleted]
+            names = {region.name for region in earlier}
+            for region, names_somebody, _ in live:
+                rivals = earlier + [other for other in regions if other.name == region.name]
+                is_new = region.name not in names and not any(map(region.agreement, rivals))
+                if names_somebody and is_new:
+                    regions.append(region)
+            earlier += [tag.region for tag in live]
+        return [region.upright(self.header.orientation) for region in regions]
 
 
 def tagged_faces(photo: str) -> list[Region]:
     """Return the faces that people named, upright. Raises an `ImageError` for broken XMP."""
-    if not (sidecars_of(photo) or _may_embed(photo)):
-        return []
-    regions, orientation = read_tags(photo)
-    return [region.upright(orientation) for region in regions]
+    tags = read_tags(photo)
+    return tags.named() if tags else []
 
 
-def read_tags(photo: str) -> Tags:
-    """Read photo.jpg.xmp, photo.xmp and the photo. For each face, the first name found counts."""
-    packets = [read_sidecar(path) for path in sidecars_of(photo)]
+def read_tags(photo: str) -> Tags | None:
+    """Read photo.jpg.xmp, photo.xmp and the photo. None, and quickly, if nobody said anything."""
+    own = sidecar_at(photo)
+    sidecars = [read_sidecar(own)] if own else []
+    if short := short_sidecar(photo):
+        sidecars.append(short)
+    embeds = may_embed_tags(photo)
+    if not sidecars and not embeds:
+        return None
+    from kfda_face.media.xmp.layers import Layer
+
+    if not embeds and all(Layer(packet).is_untouched for packet in sidecars):
+        return None
     with Picture(photo).opened() as image:
-        embedded, orientation = _metadata(image)
-    packets += [_parsed(content, "The XMP in it") for content in embedded if b"Region" in content]
-    regions: list[Region] = []
+        header = embedded_in(image)
+    return tags_of(stack_of(sidecars, header), header)
+
+
+def stack_of(sidecars: list[Packet], header: Embedded) -> Stack:
+    """Lay the sidecars over the photo's own packets."""
+    from kfda_face.media.xmp.layers import Stack
+
+    packets = sidecars + header.packets
     for packet in packets:
-        earlier = list(regions)
-        for region in packet.given():
-            rivals = earlier + [other for other in regions if other.name == region.name]
-            if not any(map(region.agreement, rivals)):
-                regions.append(region)
-    return Tags(regions, orientation)
+        packet.photo_size = header.stored_size
+    return Stack(packets)
 
 
-def sidecars_of(photo: str) -> list[str]:
-    """Return the sidecars that are there: as digiKam names them, then as Lightroom does."""
-    stems = dict.fromkeys((photo, os.path.splitext(photo)[0]))
-    return [path for stem in stems if (path := sidecar_at(stem))]
+def tags_of(stack: Stack, header: Embedded) -> Tags:
+    """Return what people said in these layers."""
+    lists, edited = [], []
+    repeated = _repeated_copies(stack)
+    for layer in stack.layers:
+        changed = layer.ledger.edited(layer.packet.mwg())
+        edited += changed
+        items = [item for item in stack.mwg[layer] if item not in repeated]
+        # A region that began as ours is in our frame, whichever the others are in.
+        for entry in changed:
+            heirs = [item for item in items if item.region.agreement(entry.region)]
+            items = [item for item in items if item not in heirs]
+            lists.append(TagList(_tags(heirs, layer, stack), entry.frame, as_stored=True))
+        lists.append(TagList(_tags(items, layer, stack), layer.packet.frame))
+        lists.append(TagList(_tags(stack.microsoft[layer], layer, stack)))
+    return Tags([one for one in lists if one.tags], edited, header)
 
 
-def sidecar_at(stem: str) -> str | None:
-    """Return stem.xmp, in either case, if it is there."""
-    return next(filter(_exists, (f"{stem}.xmp", f"{stem}.XMP")), None)
+def _tags(items: list[Item], layer: Layer, stack: Stack) -> list[Tag]:
+    return [
+        Tag(item.region, item.names_somebody, stack.is_deleted(item, layer))
+        for item in items
+        if item.is_tag
+    ]
 
 
-def read_sidecar(path: str) -> Packet:
-    """Parse a sidecar, or raise an `ImageError` that names it."""
-    name = f"Its sidecar {os.path.basename(path)}"
-    if not os.path.isfile(path):
-        raise ImageError(f"{name} is not a regular file.", "Move it away.")
-    try:
-        with open(path, "rb") as file:
-            return _parsed(file.read(min(os.path.getsize(path), LARGEST_XMP) + 1), name)
-    except OSError as error:
-        problem = f"{name} cannot be read: {error.strerror}."
-        raise ImageError(problem, "Check its permissions.") from None
-
-
-def _exists(path: str) -> bool:
-    return os.access(path, os.F_OK)  # Unlike os.path.exists, it raises nothing inside.
-
-
-def _parsed(content: bytes, name: str) -> Packet:
-    from kfda_face.media.xmp.packet import Packet
-
-    remedy = "Have your photo library write it again, or remove it."
-    if len(content) > LARGEST_XMP:
-        raise ImageError(f"{name} is over {LARGEST_XMP // 10**6} MB.", remedy)
-    try:
-        return Packet(content)
-    except ValueError as error:
-        raise ImageError(f"{name} is damaged ({error}).", remedy) from None
-
-
-def _may_embed(photo: str) -> bool:
-    if photo.lower().endswith((".pgm", ".ppm", ".bmp")) or not os.path.isfile(photo):
-        return False
-    with suppress(OSError), open(photo, "rb", buffering=0) as file:
-        start = file.read(SMALL_FILE)
-        return len(start) == SMALL_FILE or b"adobe" in start
-    return False
-
-
-def _metadata(image: Image.Image) -> tuple[list[bytes], int]:
-    """Return the XMP packets and the orientation, without decoding any pixels."""
-    # The HEIF reader turns the pixels itself, and keeps the orientation under another name.
-    orientation = image.info.get("original_orientation") or orientation_of(image)
-    packets = [image.info.get("xmp") or b"", _extension(getattr(image, "applist", ()))]
-    encoded = [packet.encode() if isinstance(packet, str) else bytes(packet) for packet in packets]
-    return encoded, orientation if isinstance(orientation, int) else 1
-
-
-def _extension(segments: Iterable[tuple[str, bytes]]) -> bytes:
-    """Join the XMP that did not fit into a JPEG's first segment."""
-    parts = sorted(data for _, data in segments if data.startswith(_EXTENSION))
-    return b"".join(part[len(_EXTENSION) + 40 :] for part in parts)
+def _repeated_copies(stack: Stack) -> list[Item]:
+    """Return our untouched copies whose originals are still there. Those are read instead."""
+    if not stack.layers:
+        return []
+    top = stack.layers[0]
+    originals = [item for item, _ in stack.below_top_list()]
+    repeated = [copy for copy in map(stack.renamed_copy, originals) if copy]
+    for copy in stack.mwg[top]:
+        entry = top.ledger.entry_for(copy, "copied")
+        if entry and any(map(entry.matches, originals)):
+            repeated.append(copy)
+    return repeated
