@@ -8,6 +8,7 @@ from pathlib import Path
 
 PARTS = (
     "speed",
+    "photo_speed",
     "peers_table",
     "accuracy",
     "photos",

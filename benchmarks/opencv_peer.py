@@ -35,12 +35,21 @@ def repair(target):
     onnx.save(model, target)
 
 
+def read(path):
+    """Return BGR pixels. OpenCV cannot read HEIC."""
+    if path.suffix != ".heic":
+        return cv2.imread(str(path))
+    import pillow_heif
+
+    return np.asarray(pillow_heif.open_heif(path, bgr_mode=True))
+
+
 def faces_in(path, model):
     """Return each face's box and unit vector, the one nearest the centre first."""
     if not hasattr(_own, "detector"):
         _own.detector = cv2.FaceDetectorYN.create(str(DETECTOR), "", (320, 320))
         _own.recogniser = cv2.FaceRecognizerSF.create(f"{model}.onnx", "")
-    image = cv2.imread(str(path))
+    image = read(path)
     scale = 17 / max(24, max(image.shape) / 100)
     small = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     _own.detector.setInputSize(small.shape[1::-1])
