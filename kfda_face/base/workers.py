@@ -105,7 +105,7 @@ class Workers:
 
         pool = get_reusable_executor(
             self.jobs,
-            initializer=_end_with_parent,
+            initializer=end_with_parent,
             initargs=(os.getpid(),),
             # Naming our own variables replaces a pool that was started under other values.
             env={name: value for name, value in os.environ.items() if name.startswith("KFDA_")}
@@ -165,7 +165,7 @@ def _blas_threads(count: int) -> Iterator[None]:
         yield
 
 
-def _end_with_parent(parent: int) -> None:
+def end_with_parent(parent: int) -> None:
     """Leave Ctrl-C to the parent, and stop when it is gone, whatever signal ended it."""
     import signal
     import threading

@@ -93,8 +93,8 @@ def test_a_worker_ends_with_its_parent_where_its_parent_id_never_changes():
     with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as parent:
         script = (
             f"import os, time; os.getppid = lambda: {parent.pid}\n"
-            "from kfda_face.base.workers import _end_with_parent\n"
-            f"_end_with_parent({parent.pid}); print(flush=True); time.sleep(60)"
+            "from kfda_face.base.workers import end_with_parent\n"
+            f"end_with_parent({parent.pid}); print(flush=True); time.sleep(60)"
         )
         with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as worker:
             worker.stdout.readline()
