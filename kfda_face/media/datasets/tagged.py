@@ -41,10 +41,10 @@ class TaggedFolder:
                 short_name = "/".join([region.name, *parts])
                 dataset.add(Source.at(path), region.name, short_name, region)
         untagged = len(self._images) - len(self.faces) - len(self.unreadable)
-        dataset.notes.append(
-            f"The names are those tagged in {count_of(len(self.faces), 'photo')}."
-            + f" Passed over {count_of(untagged, 'photo')} with no tagged face." * bool(untagged)
-        )
+        note = f"The names are those tagged in {count_of(len(self.faces), 'photo')}."
+        if untagged:
+            note += f" Passed over {count_of(untagged, 'photo')} with no tagged face."
+        dataset.notes.append(note)
         return dataset
 
     def overrule(self, labels: Mapping[str, str], flat: bool) -> bool:
@@ -58,7 +58,7 @@ class TaggedFolder:
         tallies = {label: self._tally(paths) for label, paths in under.items()}
         leaders = {label: names.most_common(1)[0] for label, names in tallies.items() if names}
         leads = Counter(name for name, _ in leaders.values())
-        people, others = 0, len(self._images) - len(labels)
+        people = 0
         for label, paths in under.items():
             if any(_resembles(label, name) for name in tallies[label]):
                 impersonal = False
@@ -70,11 +70,9 @@ class TaggedFolder:
                 impersonal = mixed or leads[name] > 1 or len(under) == 1 < len(tallies[label])
             else:
                 impersonal = False
-            people, others = (
-                people + len(paths) * (not impersonal),
-                others + len(paths) * impersonal,
-            )
-        return others > people
+            if not impersonal:
+                people += len(paths)
+        return 2 * people < len(self._images)
 
     def _tally(self, paths: list[str]) -> Counter[str]:
         """Count the photos in which each name is tagged, if enough are."""

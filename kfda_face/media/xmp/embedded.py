@@ -23,10 +23,9 @@ _EXTENSION = b"http://ns.adobe.com/xmp/extension/\0"  # Then a 32-byte id, a len
 _WEBP_HAS_XMP = 0x04
 
 
-class Embedded(NamedTuple):
-    """What a photo's header says."""
+class Header(NamedTuple):
+    """How a photo's pixels are stored."""
 
-    packets: list[Packet]
     stored_size: Size
     orientation: int  # EXIF's number for the way from the stored picture to the shown one.
     exif_orientation: int  # In a HEIC this may differ, and then only some programs obey it.
@@ -44,8 +43,8 @@ def may_embed_tags(photo: str) -> bool:
         return False
 
 
-def embedded_in(image: Image.Image) -> Embedded:
-    """Read an opened photo. Raises an `ImageError` if XMP that holds regions is damaged."""
+def packets_in(image: Image.Image) -> list[Packet]:
+    """Return an opened photo's XMP. Raises an `ImageError` if any with regions is damaged."""
     main = image.info.get("xmp") or b""
     contents = [main.encode() if isinstance(main, str) else bytes(main)]
     contents.append(_extension(getattr(image, "applist", ())))
@@ -56,13 +55,18 @@ def embedded_in(image: Image.Image) -> Embedded:
         except ImageError:
             if b"Region" in content:
                 raise
+    return packets
+
+
+def header_of(image: Image.Image) -> Header:
+    """Return an opened photo's size and orientation."""
     if image.format == "HEIF":
         orientation = _heif_orientation(image)
         exif_orientation = image.info.get("original_orientation") or 1
     else:
         orientation = exif_orientation = orientation_of(image)
     stored_size = turned_size(upright_size(image), orientation)
-    return Embedded(packets, stored_size, orientation, exif_orientation)
+    return Header(stored_size, orientation, exif_orientation)
 
 
 def _without_waiting(path: str, flags: int) -> int:

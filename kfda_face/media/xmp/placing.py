@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
-from kfda_face.media.xmp.embedded import Embedded
+from kfda_face.media.xmp.embedded import Header
 from kfda_face.media.xmp.regions import Region, Size, same_shape, turned_size
 from kfda_face.media.xmp.tags import TagList
 
@@ -45,7 +45,7 @@ class _Reading(NamedTuple):
     is_shared: bool
 
 
-def place(tag_list: TagList, faces: Sequence[Region], header: Embedded) -> Placement:
+def place(tag_list: TagList, faces: Sequence[Region], header: Header) -> Placement:
     """Match tags to the faces that were found, which are upright."""
     tags = [tag.region for tag in tag_list.tags]
     frame, stored = tag_list.frame, header.stored_size

@@ -82,7 +82,7 @@ class Statements:
             rejected=frozenset(deleted),
             nobody=nobody,
             ignored=word.lower() in IGNORED,
-            stamp=word or repr(sorted(deleted.items())),
+            stamp=word or repr(sorted(self.deleted[face].items())),
         )
 
 
@@ -91,13 +91,16 @@ def regions_of(boxes: Sequence[Rectangle | None], size: Size) -> list[Region]:
     return [Region.around("", box or (0, 0, *size), size) for box in boxes]
 
 
-def said_about(photo: str, boxes: Sequence[Rectangle | None], size: Size) -> dict[int, Said]:
+def said_about(
+    photo: str, boxes: Sequence[Rectangle | None], size: Size, embeds: bool | None = None
+) -> dict[int, Said]:
     """Return what people said about the faces of a photo, by their indices in `boxes`.
 
     boxes: all the faces that were found, since together they settle what the tags mean.
+    embeds: what `may_embed_tags` said of the photo, if that was kept. Then it need not be opened.
     Raises an `ImageError` for XMP that cannot be read.
     """
-    tags = read_tags(photo) if boxes else None
+    tags = read_tags(photo, embeds) if boxes else None
     if tags is None:
         return {}
     statements = Statements(tags, regions_of(boxes, size))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 from kfda_face.media.pictures import Picture
-from kfda_face.media.xmp.embedded import Embedded, embedded_in, may_embed_tags
+from kfda_face.media.xmp.embedded import Header, header_of, may_embed_tags, packets_in
 from kfda_face.media.xmp.files import read_sidecar, short_sidecar, sidecar_at
 from kfda_face.media.xmp.regions import Region, Size
 
@@ -37,7 +37,7 @@ class Tags:
 
     lists: list[TagList]  # The weightiest first.
     edited: list[Entry]  # The regions of kfda's that a person changed or deleted.
-    header: Embedded
+    header: Header
 
     def named(self) -> list[Region]:
         """Return the named faces, upright if they follow the standard. The first name counts."""
@@ -55,19 +55,34 @@ class Tags:
         return [region.upright(self.header.orientation) for region in regions]
 
 
+class TaggedRegion(Region):
+    """A named face, with all the tags of its photo. Only together do they settle their frame."""
+
+    tags: Tags
+
+
 def tagged_faces(photo: str) -> list[Region]:
     """Return the faces that people named, upright. Raises an `ImageError` for broken XMP."""
     tags = read_tags(photo)
-    return tags.named() if tags else []
+    if tags is None:
+        return []
+    regions = [TaggedRegion(*region) for region in tags.named()]
+    for region in regions:
+        region.tags = tags
+    return list(regions)
 
 
-def read_tags(photo: str) -> Tags | None:
-    """Read photo.jpg.xmp, photo.xmp and the photo. None, and quickly, if nobody said anything."""
+def read_tags(photo: str, embeds: bool | None = None) -> Tags | None:
+    """Read photo.jpg.xmp, photo.xmp and the photo. None, and quickly, if nobody said anything.
+
+    embeds: what `may_embed_tags` says of the photo, if that is known.
+    """
     own = sidecar_at(photo)
     sidecars = [read_sidecar(own)] if own else []
     if short := short_sidecar(photo):
         sidecars.append(short)
-    embeds = may_embed_tags(photo)
+    if embeds is None:
+        embeds = may_embed_tags(photo)
     if not sidecars and not embeds:
         return None
     from kfda_face.media.xmp.layers import Layer
@@ -75,21 +90,21 @@ def read_tags(photo: str) -> Tags | None:
     if not embeds and all(Layer(packet).is_untouched for packet in sidecars):
         return None
     with Picture(photo).opened() as image:
-        header = embedded_in(image)
-    return tags_of(stack_of(sidecars, header), header)
+        header = header_of(image)
+        embedded = packets_in(image)
+    return tags_of(stack_of(sidecars + embedded, header), header)
 
 
-def stack_of(sidecars: list[Packet], header: Embedded) -> Stack:
-    """Lay the sidecars over the photo's own packets."""
+def stack_of(packets: list[Packet], header: Header) -> Stack:
+    """Lay a photo's packets over each other, the weightiest first."""
     from kfda_face.media.xmp.layers import Stack
 
-    packets = sidecars + header.packets
     for packet in packets:
         packet.photo_size = header.stored_size
     return Stack(packets)
 
 
-def tags_of(stack: Stack, header: Embedded) -> Tags:
+def tags_of(stack: Stack, header: Header) -> Tags:
     """Return what people said in these layers."""
     lists, edited = [], []
     repeated = _repeated_copies(stack)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from kfda_face.media.pictures import Picture
 from kfda_face.media.xmp import rdf
-from kfda_face.media.xmp.embedded import Embedded, embedded_in
+from kfda_face.media.xmp.embedded import Header, header_of, packets_in
 from kfda_face.media.xmp.exif_fields import exif_fields, has_exif_date
 from kfda_face.media.xmp.files import (
     create_sidecar,
@@ -75,12 +75,13 @@ def _update(
     photo: str, packet: Packet, verdicts: Sequence[Verdict], people: Collection[str]
 ) -> None:
     with Picture(photo).opened() as image:
-        header = embedded_in(image)
+        header = header_of(image)
+        embedded = packets_in(image)
         exif = exif_fields(image)
         is_dated = has_exif_date(image)
     short = short_sidecar(photo)
     is_blank = not packet.property_names()
-    stack = stack_of([packet, short] if short else [packet], header)
+    stack = stack_of([packet, *filter(None, [short]), *embedded], header)
     top = stack.layers[0]
     statements = Statements(tags_of(stack, header), [verdict.region for verdict in verdicts])
     wanted = _wanted(verdicts, people, statements)
@@ -89,7 +90,7 @@ def _update(
     had_regions = bool(packet.mwg())
     top.ledger.inherits |= is_blank
     if top.ledger.inherits:
-        inherit_properties(top, short, header.packets, exif, is_dated)
+        inherit_properties(top, short, embedded, exif, is_dated)
     inherit_regions(stack, header.stored_size)
     looked_for = {writable(name) for name in people}
     for entry, item in _ours(top):
@@ -134,7 +135,7 @@ def _face_under(region: Region, verdicts: Sequence[Verdict]) -> int | None:
     return overlaps.index(max(overlaps)) if any(overlaps) else None
 
 
-def _may_stay(entry: Entry, item: Item, header: Embedded) -> bool:
+def _may_stay(entry: Entry, item: Item, header: Header) -> bool:
     """Say whether a region that has the right name needs no writing again."""
     is_spelled = spelled(item.name) in (item.name, rdf.raw_text(item.element, NAME))
     is_current = entry.has_box(item.region) and same_shape(entry.frame, header.stored_size)
