@@ -9,8 +9,7 @@ from kfda_face.base.text import count_of
 from kfda_face.media.datasets.dataset import Dataset
 from kfda_face.media.sources import Source
 from kfda_face.media.walking import Skipped
-from kfda_face.media.xmp.regions import Region
-from kfda_face.media.xmp.tags import tagged_faces
+from kfda_face.media.xmp.tags import TaggedRegion, tagged_faces
 
 USUAL = 0.7
 """A person's folder has one name in at least this share of its tagged photos."""
@@ -24,7 +23,7 @@ class TaggedFolder:
 
     def __init__(self, images: Sequence[tuple[str, list[str]]]) -> None:
         self._images = images
-        self.faces: dict[str, list[Region]] = {}
+        self.faces: dict[str, list[TaggedRegion]] = {}
         self.unreadable: list[Skipped] = []
         for path, _ in images:
             try:

@@ -61,7 +61,7 @@ class TaggedRegion(Region):
     tags: Tags
 
 
-def tagged_faces(photo: str) -> list[Region]:
+def tagged_faces(photo: str) -> list[TaggedRegion]:
     """Return the faces that people named, upright. Raises an `ImageError` for broken XMP."""
     tags = read_tags(photo)
     if tags is None:
@@ -69,7 +69,7 @@ def tagged_faces(photo: str) -> list[Region]:
     regions = [TaggedRegion(*region) for region in tags.named()]
     for region in regions:
         region.tags = tags
-    return list(regions)
+    return regions
 
 
 def read_tags(photo: str, embeds: bool | None = None) -> Tags | None:
