@@ -1,11 +1,8 @@
 """Face regions, written and read, with ExifTool as the other program."""
 
-import json
 import shutil
-import subprocess
 from pathlib import Path
 
-import numpy as np
 import pillow_heif
 import pytest
 from PIL import Image
@@ -14,63 +11,23 @@ import kfda_face
 from kfda_face.media.xmp import files
 from kfda_face.media.xmp.regions import Region
 from kfda_face.media.xmp.tags import tagged_faces
+from tests.album.libraries import (
+    LEFT,
+    LIGHTROOM,
+    RIGHT,
+    exiftool,
+    mwg,
+    names_in,
+    regions_in,
+    stored_area,
+    tag,
+)
 from tests.album.scenes import PEOPLE, contents, photo, scene
-from tests.awkward import TURNS, save_turned
-from tests.conftest import needs
-
-LEFT, RIGHT = (0.24, 0.39, 0.24, 0.4), (0.74, 0.39, 0.24, 0.4)
-"""Where the two faces of a scene are."""
-LIGHTROOM = """<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>
-<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
-<!-- mine --><rdf:Description rdf:about="" xmlns:xmp="http://ns.adobe.com/xap/1.0/" xmp:Rating="4"
- xmp:Label="two&#10;lines" xmlns:m="http://www.metadataworkinggroup.com/schemas/regions/"
- xmlns:a="http://ns.adobe.com/xmp/sType/Area#"><m:Regions><rdf:Description><m:RegionList><rdf:Seq>
-<rdf:li><rdf:Description m:Name="Zoë" m:Type="Face"><m:Area a:x=".24" a:y=".39" a:w=".24" a:h=".4"/>
-</rdf:Description></rdf:li>
-<rdf:li><rdf:Description m:Name="Rex" m:Type="Pet"><m:Area a:x=".5" a:y=".9" a:w=".1" a:h=".1"/>
-</rdf:Description></rdf:li>
-</rdf:Seq></m:RegionList></rdf:Description></m:Regions></rdf:Description></rdf:RDF></x:xmpmeta>
-<?xpacket end="w"?>"""
-
-
-@pytest.fixture
-def exiftool():
-    needs(shutil.which("exiftool"), "ExifTool")
-
-    def run(*arguments):
-        done = subprocess.run(["exiftool", *map(str, arguments)], capture_output=True, check=True)
-        return json.loads(done.stdout) if "-json" in arguments else None
-
-    return run
-
-
-def mwg(**faces):
-    listed = (
-        "{{Name={},Type=Face,Area={{X={},Y={},W={},H={},Unit=normalized}}}}".format(name, *area)
-        for name, area in faces.items()
-    )
-    return f"-RegionInfo={{RegionList=[{','.join(listed)}]}}"
-
-
-def regions_in(exiftool, *paths):
-    return [record["RegionInfo"] for record in exiftool("-json", "-struct", *paths)]
-
-
-def names_in(exiftool, path):
-    return sorted(region["Name"] for region in regions_in(exiftool, path)[0]["RegionList"])
-
-
-def stored_area(box, size, orientation):
-    """Find where a box is in the stored picture by turning a drawing of it."""
-    mask = Image.new("L", size)
-    mask.paste(255, (*box[:2], box[0] + box[2], box[1] + box[3]))
-    mask = mask.transpose(TURNS[orientation]) if orientation in TURNS else mask
-    x0, y0, x1, y1 = np.divide(mask.getbbox(), mask.size * 2)
-    return ((x0 + x1) / 2, (y0 + y1) / 2, x1 - x0, y1 - y0), mask.size
+from tests.awkward import save_turned
 
 
 @pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".webp", ".heic"])
-def test_exiftool_reads_our_regions_under_every_orientation(orl, family, exiftool, suffix):
+def test_exiftool_reads_our_regions_under_every_orientation(orl, family, suffix):
     pillow_heif.register_heif_opener()
     paths = [Path(f"{orientation}{suffix}") for orientation in range(1, 9)]
     for orientation, path in enumerate(paths, 1):
@@ -78,7 +35,7 @@ def test_exiftool_reads_our_regions_under_every_orientation(orl, family, exiftoo
     before = contents(".")
     matches = kfda_face.identify(paths, xmp=True)
     assert before.items() <= contents(".").items()
-    written = regions_in(exiftool, *(f"{path}.xmp" for path in paths))
+    written = regions_in(*(f"{path}.xmp" for path in paths))
     for orientation, (match, info) in enumerate(zip(matches, written, strict=True), 1):
         area, size = stored_area(match.box, (320, 240), orientation)
         (region,) = info["RegionList"]
@@ -88,7 +45,7 @@ def test_exiftool_reads_our_regions_under_every_orientation(orl, family, exiftoo
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))
-def test_we_read_exiftools_regions_under_every_orientation(exiftool, orientation):
+def test_we_read_exiftools_regions_under_every_orientation(orientation):
     (x, y, w, h), _ = stored_area((32, 24, 64, 96), (320, 240), orientation)
     microsoft = f"{{PersonDisplayName=Zoë,Rectangle={x - w / 2}|, {y - h / 2}|, {w}|, {h}}}"
     names = ["a.jpg", "b.png", "c.tif", "d.webp", "e.jpg", "f.jpg", "g.jpg"]
@@ -101,18 +58,18 @@ def test_we_read_exiftools_regions_under_every_orientation(exiftool, orientation
         assert region == pytest.approx(Region("Zoë", 0.2, 0.3, 0.2, 0.4))
 
 
-def test_regions_past_a_jpegs_first_segment(orl, exiftool):
+def test_regions_past_a_jpegs_first_segment(orl):
     crowd = {f"n{n}": (n / 500, 0.5, 0.001, 0.001) for n in range(400)}
     exiftool(mwg(**crowd), photo(orl, "a.jpg"))
     assert len(tagged_faces("a.jpg")) == 400
 
 
-def test_a_sidecar_keeps_all_it_holds_and_peoples_names_win(kfda, orl, family, exiftool):
+def test_a_sidecar_keeps_all_it_holds_and_peoples_names_win(kfda, orl, family):
     photo(orl, "a.jpg", "s8/9", "s7/9")
     (sidecar := Path("a.jpg.xmp")).write_text(LIGHTROOM, newline="\r\n")
     sidecar.chmod(0o640)
     assert "Wrote 1 sidecar" in kfda("identify", "a.jpg", "--xmp").stderr
-    assert names_in(exiftool, sidecar) == ["Rex", "Zoë", "bob"]
+    assert names_in(sidecar) == ["Rex", "Zoë", "bob"]
     (record,) = exiftool("-json", sidecar)
     assert (record["Rating"], record["Label"]) == (4, "two\nlines")
     assert "<!-- mine -->" in sidecar.read_text()
@@ -120,34 +77,34 @@ def test_a_sidecar_keeps_all_it_holds_and_peoples_names_win(kfda, orl, family, e
     assert "Wrote 0 sidecars" in kfda("identify", "a.jpg", "--xmp").stderr
 
 
-def test_names_in_the_photo_stay_visible_and_stay_its_own(orl, family, exiftool):
+def test_names_in_the_photo_stay_visible_and_stay_its_own(orl, family):
     exiftool(mwg(Zoë=LEFT), photo(orl, "a.jpg", "s8/9", "s7/9"))
     kfda_face.identify("a.jpg", xmp=True)
-    assert names_in(exiftool, "a.jpg.xmp") == ["Zoë", "bob"]
+    assert names_in("a.jpg.xmp") == ["Zoë", "bob"]
     exiftool(mwg(Ann=LEFT), "a.jpg")
     assert [region.name for region in tagged_faces("a.jpg")] == ["Ann"]
 
 
-def test_a_microsoft_tag_in_the_sidecar_wins_in_every_run(orl, family, exiftool):
+def test_a_microsoft_tag_in_the_sidecar_wins_in_every_run(orl, family):
     photo(orl, "a.jpg", "s8/9", "s7/9")
     region = "{PersonDisplayName=Zoë,Rectangle=0.12|, 0.19|, 0.24|, 0.4}"
     exiftool(f"-RegionInfoMP={{Regions=[{region}]}}", "a.jpg.xmp")
     for _ in range(2):
         kfda_face.identify("a.jpg", xmp=True)
-        assert names_in(exiftool, "a.jpg.xmp") == ["Zoë", "bob"]
+        assert names_in("a.jpg.xmp") == ["Zoë", "bob"]
     assert [region.name for region in tagged_faces("a.jpg")] == ["Zoë"]
 
 
-def test_our_names_are_kept_up_to_date_and_are_not_truth(orl, family, shots, exiftool):
+def test_our_names_are_kept_up_to_date_and_are_not_truth(orl, family, shots):
     photo(orl, "a.jpg", "s8/9", "s7/9")
     photo(orl, "stranger.jpg", "s14/1")
     kfda_face.identify(["a.jpg", "stranger.jpg"], xmp=True)
     assert not Path("stranger.jpg.xmp").exists()
     kfda_face.identify("a.jpg", xmp=True, names="bob")
-    assert names_in(exiftool, "a.jpg.xmp") == ["alice", "bob"]
+    assert names_in("a.jpg.xmp") == ["alice", "bob"]
     other = kfda_face.train({'<A & "B">': shots / "alice", "dan": shots / "dan"}, None).model
     kfda_face.identify("a.jpg", other, xmp=True)
-    assert names_in(exiftool, "a.jpg.xmp") == ['<A & "B">', "bob"]
+    assert names_in("a.jpg.xmp") == ['<A & "B">', "bob"]
     exiftool("-Rating=3", "a.jpg.xmp")
     assert tagged_faces("a.jpg") == []
     Path("a.jpg.xmp").write_text(Path("a.jpg.xmp").read_text().replace(">bob<", ">Robert<"))
@@ -173,16 +130,6 @@ def test_a_broken_sidecar_is_reported_and_kept(kfda, orl, family, content):
     assert "a.jpg.xmp" in records[1]["error"]
     assert Path("a.jpg.xmp").read_bytes() == content
     assert Path("b.jpg.xmp").exists()
-
-
-def tag(path, **faces):
-    """Write a sidecar as a person's library would."""
-    items = "".join(
-        '<rdf:li m:Name="{}"><m:Area a:x="{}" a:y="{}" a:w="{}" a:h="{}"/></rdf:li>'.format(n, *a)
-        for n, a in faces.items()
-    )
-    start, end = LIGHTROOM.index("<rdf:li>"), LIGHTROOM.index("</rdf:Seq>")
-    Path(f"{path}.xmp").write_text(LIGHTROOM[:start] + items + LIGHTROOM[end:])
 
 
 @pytest.mark.parametrize(

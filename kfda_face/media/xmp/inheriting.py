@@ -75,7 +75,9 @@ def inherit_regions(stack: Stack, size: Size) -> None:
     top = stack.layers[0]
     listed = list(stack.mwg[top])
     entries = []
-    for item, layer in stack.below_top_list():
+    below = stack.below_top_list()
+    deleted = [item for item, layer in below if stack.is_deleted(item, layer)]
+    for item, layer in below:
         if top.ledger.has_met(item) or (item.microsoft and not item.is_tag):
             continue
         role: Role = "copied"
@@ -85,7 +87,7 @@ def inherit_regions(stack: Stack, size: Size) -> None:
             listed[listed.index(outdated)] = item
             entries.append(Entry("copied", outdated.region._replace(name=item.name), size))
             role = "seen"
-        elif stack.is_deleted(item, layer) or _is_covered(item, listed, stack.mwg[layer]):
+        elif item in deleted or _is_covered(item, listed, stack.mwg[layer]):
             role = "seen"
         else:
             frame = None if item.microsoft else layer.packet.frame

@@ -24,6 +24,9 @@ from kfda_face.media.xmp.regions import Region, Size, same_shape
 from kfda_face.media.xmp.statements import Statements
 from kfda_face.media.xmp.tags import stack_of, tags_of
 
+PET_OVERLAP = 0.3
+"""A face that overlaps a pet's region this much is the pet's, and not that of a child beside it."""
+
 
 class Verdict(NamedTuple):
     """A face that was found. Its region is upright, and has no name if the face has none."""
@@ -84,7 +87,13 @@ def _update(
     stack = stack_of([packet, *filter(None, [short]), *embedded], header)
     top = stack.layers[0]
     statements = Statements(tags_of(stack, header), [verdict.region for verdict in verdicts])
-    wanted = _wanted(verdicts, people, statements)
+    pets = [
+        item.region.upright(header.orientation)
+        for layer in stack.layers
+        for item in stack.mwg[layer]
+        if item.kind == "pet" and not stack.is_deleted(item, layer)
+    ]
+    wanted = _wanted(verdicts, people, statements, pets)
     if not (wanted or top.ledger.is_written or top.ledger.is_released_form):
         return
     had_regions = bool(packet.mwg())
@@ -111,13 +120,14 @@ def _update(
 
 
 def _wanted(
-    verdicts: Sequence[Verdict], people: Collection[str], statements: Statements
+    verdicts: Sequence[Verdict], people: Collection[str], statements: Statements, pets: list[Region]
 ) -> dict[int, Region]:
     """Return the regions that kfda should have written, by the indices of their faces."""
     wanted = {}
     for face, (region, answered) in enumerate(verdicts):
         name = writable(region.name)
         is_theirs = face in statements.tagged or face in statements.suspects
+        is_theirs |= any(region.agreement(pet) > PET_OVERLAP for pet in pets)
         # After a person deleted a name, only their own answer puts one there again.
         is_refused = bool(statements.deleted.get(face)) and not answered
         if region.name in people and name not in statements.names and not (is_theirs or is_refused):
