@@ -13,10 +13,11 @@ if TYPE_CHECKING:
     from kfda_face.evaluation.audit.findings import audit as audit
     from kfda_face.evaluation.running.runs import evaluate as evaluate
     from kfda_face.evaluation.running.tuning import tune as tune
+    from kfda_face.gallery.changes import rename as rename
     from kfda_face.gallery.embedding import embed as embed
     from kfda_face.gallery.enrolment import enroll as enroll
-    from kfda_face.gallery.enrolment import forget as forget
-    from kfda_face.gallery.enrolment import rename as rename
+    from kfda_face.gallery.enrolment import reject as reject
+    from kfda_face.gallery.forgetting import forget as forget
     from kfda_face.gallery.model_file import load as load
     from kfda_face.gallery.pairs import compare as compare
     from kfda_face.gallery.training import train as train
@@ -35,11 +36,12 @@ _HOMES = {
     "embed": "gallery.embedding",
     "enroll": "gallery.enrolment",
     "evaluate": "evaluation.running.runs",
-    "forget": "gallery.enrolment",
+    "forget": "gallery.forgetting",
     "group": "album.grouping",
     "identify": "album.identifier",
     "load": "gallery.model_file",
-    "rename": "gallery.enrolment",
+    "reject": "gallery.enrolment",
+    "rename": "gallery.changes",
     "train": "gallery.training",
     "tune": "evaluation.running.tuning",
     "verify": "album.identifier",

@@ -2,14 +2,18 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
 from kfda_face.album.library import Library
+from kfda_face.album.periods import Period, When
+from kfda_face.base.arrays import Mask, Vectors
 from kfda_face.base.errors import ImageError, SettingError
 from kfda_face.base.text import count_of
 from kfda_face.base.workers import Workers
+from kfda_face.faces.face import Scan
+from kfda_face.gallery.drawn import with_drawn
 from kfda_face.gallery.identification import Match, Matcher
 from kfda_face.gallery.model import Model
 from kfda_face.gallery.model_file import as_model
@@ -31,6 +35,10 @@ class Identifier:
         min_face: The narrowest face to look for, in pixels; by default the detector's usual.
         index: A file in which to keep each file's faces, so that it is scanned only once.
         names: Keep only these people's records, and errors. Only they are sorted or tagged.
+        together: Keep only the files that show all of `names`.
+        since: Keep only the files taken in or after this year, month or day, as in "2019-07".
+        until: Keep only those taken in or before it.
+        unsure: Give only the faces that are worth a look, the most useful first.
         sort: Link or copy each file into a folder here for each person in it.
         xmp: Write the names to a sidecar beside each photo.
         outputs: Folders not to search, because the caller writes to them.
@@ -54,6 +62,10 @@ class Identifier:
         min_face: int | None = None,
         index: PathLike | None = None,
         names: str | Iterable[str] = (),
+        together: bool = False,
+        since: When | None = None,
+        until: When | None = None,
+        unsure: bool = False,
         sort: PathLike | None = None,
         xmp: bool = False,
         outputs: Sequence[str] = (),
@@ -64,22 +76,35 @@ class Identifier:
             self.model, top=top, closed_set=closed_set, false_accept=false_accept, claim=claim
         )
         self._names = {self.model.spelling(name) for name in paths_in(names)}
-        self._people = self._names or set(self.model.people)
-        self._sort = None if sort is None else path_of(sort, "the path of a folder")
-        if self._sort is not None and (not self._sort or os.path.isfile(self._sort)):
-            raise SettingError(f"'{self._sort}' is not a folder.", "Give --sort a folder.")
-        self._xmp, self._sidecars = xmp, 0
-        self._library = Library(
-            self.model.scanner(find_faces, min_face),
-            index,
-            [*outputs, *filter(None, [self._sort])],
-            workers or Workers(),
-        )
+        if together and not self._names:
+            raise SettingError("'together' needs names.", "Give --name for each person.")
+        if unsure and (sort is not None or xmp or together or closed_set):
+            raise SettingError(
+                "'unsure' only lists faces to look at.",
+                "Leave out --sort, --xmp, --together and --closed-set.",
+            )
+        self._together = together
+        self._unsure = unsure
+        self._period = Period(since, until)
+        self._xmp = xmp
+        self._sidecars = 0
+        self._sorter = None
+        if sort is not None:
+            from kfda_face.album.sorting import Sorter
+
+            sort = path_of(sort, "the path of a folder")
+            if not sort or os.path.isfile(sort):
+                raise SettingError(f"'{sort}' is not a folder.", "Give --sort a folder.")
+            self._sorter = Sorter(sort)
+            outputs = [*outputs, sort]
+        self._scanner = self.model.scanner(find_faces, min_face)
+        self._library = Library(self._scanner, index, outputs, workers or Workers())
 
     @property
     def notes(self) -> list[str]:
         """What is worth knowing about the files so far, such as videos that were passed over."""
-        return self._library.notes + [f"Wrote {count_of(self._sidecars, 'sidecar')}."] * self._xmp
+        written = [f"Wrote {count_of(self._sidecars, 'sidecar')}."] if self._xmp else []
+        return [*self._library.notes, *self._period.notes, *written]
 
     def __call__(self, photos: Photos) -> Iterator[Match]:
         """Yield a record for each face in these photos, in order, as soon as it is ready."""
@@ -87,37 +112,71 @@ class Identifier:
             yield from matches
 
     def by_photo(self, photos: Photos) -> Iterator[list[Match]]:
-        """Yield each file's records together. Without `names`, every file has at least one."""
-        # A sidecar may name somebody who is no longer found, so none can be passed over.
-        sieve = (
-            partial(self._matcher.may_be, self._names) if self._names and not self._xmp else None
-        )
-        for matches in self._matcher(scan for _, scan in self._library.scans(photos, sieve)):
-            if (self._sort or self._xmp) and os.path.isfile(matches[0].file):
+        """Yield each file's records together. Unless some are filtered out, it has at least one.
+
+        With `unsure`, each face comes by itself.
+        """
+        if self._unsure:
+            unsure = self._matcher.unsure(self._scans(photos))
+            yield from ([match] for match in unsure if self._is_asked_about(match))
+            return
+        for matches in self._matcher(self._scans(photos)):
+            shown = self._shows_all(matches) if self._together else True
+            if shown and (self._sorter or self._xmp) and os.path.isfile(matches[0].file):
                 try:
                     self._file(matches)
                 except ImageError as error:
                     matches.append(Match(matches[0].file, "error", error=str(error)))
             if self._names:
-                matches = [match for match in matches if match.name in self._names or match.error]
+                wanted = self._names if shown else set()
+                matches = [match for match in matches if match.name in wanted or match.error]
             if matches:
                 yield matches
+
+    def _scans(self, photos: Photos) -> Iterator[Scan]:
+        filing = self._sorter or self._xmp
+        drawn = self.model.answers.drawn_rows
+        for source, scan in self._library.scans(photos, self._sieve()):
+            if filing and source.path is None and not scan.error and not os.path.isfile(scan.file):
+                raise SettingError(
+                    f"{scan.file} is in memory, so it cannot be sorted or given a sidecar.",
+                    "Give the path of its file, or leave out 'sort' and 'xmp'.",
+                )
+            if scan.error or self._period.holds(scan.taken):
+                yield with_drawn(self.model, self._scanner, source, scan) if drawn else scan
+
+    def _sieve(self) -> Callable[[Vectors], Mask] | None:
+        """Return what lets the index pass over the files that cannot show the people wanted."""
+        answers = self.model.answers
+        drawn = any(answers[row].name in self._names for row in answers.drawn_rows)
+        # A sidecar may name somebody who is no longer found, and a drawn face is in no index.
+        if not self._names or self._xmp or self._unsure or drawn:
+            return None
+        return partial(self._matcher.may_be, self._names)
+
+    def _shows_all(self, matches: Sequence[Match]) -> bool:
+        return self._names <= {match.name for match in matches}
+
+    def _is_asked_about(self, match: Match) -> bool:
+        if not self._names or match.error:
+            return True
+        return any(candidate.name in self._names for candidate in match.candidates[:1])
 
     def _file(self, matches: list[Match]) -> None:
         """Sort one file and tag it, as asked."""
         file = matches[0].file
-        if self._sort:
-            from kfda_face.album.sorting import sort_into
-
-            for person in self._people.intersection(match.name for match in matches):
-                sort_into(self._sort, person, file)
+        people = self._names or set(self.model.names)
+        if self._sorter:
+            found = {match.name for match in matches if match.name}
+            for person in sorted(found & self._names if self._names else found):
+                self._sorter.add(person, file)
         if self._xmp and not matches[0].error and not is_video(file):
             from kfda_face.album.sidecars import write_sidecar
 
-            self._sidecars += write_sidecar(matches, self._people)
+            self._sidecars += write_sidecar(matches, people)
 
     def _warn(self) -> None:
-        for note in self._library.notes:
+        for note in [*self._library.notes, *self._period.notes]:
             warnings.warn(note, stacklevel=3)
 
 

@@ -3,11 +3,13 @@
 import os
 import sys
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 import click
 
 from kfda_face.album.identifier import Identifier
+from kfda_face.base.errors import SettingError
 from kfda_face.base.text import printable
 from kfda_face.cli.console import emit, notify
 from kfda_face.cli.options import format_option, model_option, worker_options
@@ -28,6 +30,10 @@ _FOLDER = click.Path(file_okay=False)
 @click.option(
     "--name", "names", metavar="NAME", multiple=True, help="Keep only this person; repeatable."
 )
+@click.option("--together", is_flag=True, help="Keep only files that show every --name.")
+@click.option("--since", metavar="DATE", help="Keep files taken from 2019, 2019-07 or a day on.")
+@click.option("--until", metavar="DATE", help="Keep files taken up to the end of this date.")
+@click.option("--unsure", is_flag=True, help="List the faces worth a look, the most useful first.")
 @click.option(
     "--sort", metavar="DIR", type=_FOLDER, help="Link or copy files into a folder for each person."
 )
@@ -57,9 +63,15 @@ def command(
       kfda identify photo.jpg
       find album -type f | kfda identify - --format jsonl
       kfda identify album --index album.index --name alice --format paths
+      kfda identify album --name alice --name bob --together --since 2019
+      kfda identify album --index album.index --unsure
       kfda identify album --index album.index --xmp
     """
-    options["outputs"], annotator = [annotate] if annotate else [], None
+    unsure = options["unsure"]
+    if unsure and annotate:
+        raise SettingError("--unsure only lists faces to look at.", "Leave out --annotate.")
+    options["outputs"] = [annotate] if annotate else []
+    annotator = None
     revision, identifier = revision_of(model), Identifier(model, **options)
     if annotate:
         from kfda_face.reports.annotate import Annotator
@@ -67,9 +79,13 @@ def command(
         annotator = Annotator(annotate, [os.curdir if path == "-" else path for path in photos])
     only_people, failed = bool(options["names"]) or form == "paths", False
 
+    arrivals: Iterable[list[str]] = _arrivals(photos)
+    if unsure:  # The order is over all of them.
+        arrivals = [list(chain.from_iterable(arrivals))]
+
     def files() -> Iterator[list[Match]]:
         nonlocal revision, identifier, failed
-        for paths in filter(None, _arrivals(photos)):
+        for paths in filter(None, arrivals):
             if (current := revision_of(model)) != revision:  # Somebody may have been forgotten.
                 notify(identifier.notes)
                 revision, identifier = current, Identifier(model, **options)
@@ -84,9 +100,11 @@ def command(
                     yield found
 
     if form == "paths":
-        _print_paths(found[0].file for found in files() if any(match.name for match in found))
+        shown = (found for found in files() if unsure or any(match.name for match in found))
+        _print_paths(found[0].file for found in shown)
     else:
-        emit(format_matches(files(), form, identifier.model.people, options["top"]), form)
+        people = identifier.model.names
+        emit(format_matches(files(), form, people, options["top"], asking=unsure), form)
     notify(identifier.notes)
     sys.exit(1 if failed else 0)
 

@@ -15,7 +15,7 @@ from kfda_face.base.text import printable
 TASKS = {
     "Name the people in photos": ("group", "train", "identify"),
     "Check one person": ("verify", "compare"),
-    "Look after a model": ("info", "enroll", "rename", "forget", "audit"),
+    "Look after a model": ("info", "enroll", "reject", "rename", "forget", "audit"),
     "Measure and compare methods": ("evaluate", "tune"),
     "Set up": ("weights",),
 }

@@ -27,3 +27,11 @@ descriptor_option = click.option(
     default=DEFAULT,
     help="Describe faces as this preset or file does. [default: photos]",
 )
+face_option = click.option(
+    "--face",
+    metavar="N",
+    type=click.IntRange(min=1),
+    multiple=True,
+    callback=lambda _context, _option, numbers: numbers or None,
+    help="The face with this number in `kfda identify`; repeatable.",
+)

@@ -4,7 +4,7 @@ import click
 
 from kfda_face.cli.console import notify, say
 from kfda_face.cli.options import model_option
-from kfda_face.gallery.enrolment import rename
+from kfda_face.gallery.changes import rename
 from kfda_face.reports.summaries import headcount, summary
 
 

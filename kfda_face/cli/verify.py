@@ -34,6 +34,6 @@ def command(name: str, photos: tuple[str, ...], model: str, form: str, **options
     """
     identifier = Identifier(model, claim=name, **options)
     matches = [best_claim(faces) for faces in identifier.by_photo(photos)]
-    emit(format_matches(([match] for match in matches), form, identifier.model.people, 1), form)
+    emit(format_matches(([match] for match in matches), form, identifier.model.names, 1), form)
     notify(identifier.notes)
     sys.exit(max((EXIT_STATUS[match.status] for match in matches), default=2))

@@ -1,29 +1,31 @@
-"""Name the faces in scans."""
+"""Turn scans into records: the user's answers first, and then the model's verdicts."""
 
 import time
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from kfda_face.base.arrays import Floats, Mask, Vectors, numbered
+from kfda_face.base.arrays import Mask, Vectors
 from kfda_face.base.errors import SettingError
-from kfda_face.core.open_set.similarity import similarity
-from kfda_face.faces.face import Box, Doubt, Face, Scan
-from kfda_face.gallery.clustering import Clustering, majority
+from kfda_face.faces.face import Box, Face, Scan
+from kfda_face.gallery.answers import Said
 from kfda_face.gallery.model import Model
+from kfda_face.gallery.questions import questions
+from kfda_face.gallery.same_face import may_be_among
+from kfda_face.gallery.statements import constraints_of, said_of
+from kfda_face.gallery.verdicts import NOBODY, Reason, Verdicts
 from kfda_face.settings.schema import check
 
 type Status = Literal["known", "unknown", "no_face", "error"]
-type Reason = Doubt | Literal["below_threshold", "somebody_else"]
 
-BATCH = 1024
+BATCH = 4096
 LONGEST_WAIT = 0.1
 """Faces are scored together for speed, in batches that close after this many seconds."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Candidate:
     """An enrolled person, and how alike a face is to them."""
 
@@ -31,9 +33,9 @@ class Candidate:
     score: float
 
 
-@dataclass(frozen=True)
+@dataclass  # Not frozen, which would make a record cost five times as much.
 class Match:
-    """The answer for one face, or for a file that gave none."""
+    """The record of one face, or of a file that gave none."""
 
     file: str
     status: Status
@@ -44,16 +46,31 @@ class Match:
     error: str | None = None
     width: int | None = None  # Of the upright picture, as is `height`.
     height: int | None = None
-    reason: Reason | None = None  # Why the status is "unknown".
+    reason: Reason | Literal["somebody_else"] | None = None  # Why the status is "unknown".
     time: float | None = None  # Seconds into a video.
+    face: int | None = None  # The number that `enroll` and `reject` take, from 1.
+    named_by: Literal["user", "model"] | None = None
+    taken: str | None = None  # As in 2019-07-14T15:30:00.
+
+    def __hash__(self) -> int:
+        return hash((self.file, self.face, self.name))
 
     def to_mapping(self) -> dict[str, Any]:
         """Return the record that `--format json` prints."""
-        return vars(self) | {"candidates": [dict(vars(one)) for one in self.candidates]}
+        candidates = [{"name": one.name, "score": one.score} for one in self.candidates]
+        return vars(self) | {"candidates": candidates}
+
+
+class Judged(NamedTuple):
+    """Some photos or one video, with what the user said and the verdict for each face in turn."""
+
+    scans: list[Scan]
+    said: list[Said | None]
+    verdicts: Verdicts
 
 
 class Matcher:
-    """Turns scans into records. It reads no files; `Identifier` explains the arguments."""
+    """Turns scans into records. `Identifier` explains the arguments."""
 
     def __init__(
         self,
@@ -68,81 +85,186 @@ class Matcher:
             raise SettingError(f"'top' cannot be {top}.", "Give 1 or more.")
         if false_accept is not None:
             check({"false_accept": false_accept})
-        self._model, self._top, self._closed_set = model, top, closed_set
+        self._model = model
+        self._top = top
+        self._closed_set = closed_set
         self._false_accept = false_accept
-        self._rate = false_accept or model.settings.false_accept
-        self._claim = None if claim is None else model.people.index(model.spelling(claim))
+        self._claim = None if claim is None else model.spelling(claim)
 
     def __call__(self, scans: Iterable[Scan]) -> Iterator[list[Match]]:
         """Yield each file's records together, in order. There is always at least one."""
         for batch in _batches(scans):
-            stills = [face for scan in batch if not _is_video(scan) for face in scan.faces]
-            verdicts = self._verdicts(stills)
+            by_scan: dict[Scan, list[Match]] = {}
+            for judged in self._judged(batch):
+                records = iter(self._records(judged))
+                by_scan |= {scan: [next(records) for _ in scan.faces] for scan in judged.scans}
             for scan in batch:
-                own = self._video_verdicts(scan.faces) if _is_video(scan) else verdicts
-                matches = [self._match(scan, *both) for both in zip(scan.faces, own, strict=False)]
-                if scan.error:
-                    matches.append(Match(scan.file, "error", error=scan.error))
-                yield matches or [Match(scan.file, "no_face", **_size(scan))]
+                matches = by_scan.get(scan, [])
+                yield [*matches, _file_record(scan)] if scan.error or not matches else matches
+
+    def verdicts(self, scans: Iterable[Scan]) -> Iterator[Judged]:
+        """Yield what the records are made from, for the scans that have faces, in no set order."""
+        for batch in _batches(scans):
+            yield from self._judged(batch)
+
+    def unsure(self, scans: Iterable[Scan]) -> list[Match]:
+        """Return the records of the faces that are worth a look, the most useful first.
+
+        The question about each is whether it is its first candidate. Any errors come last.
+        """
+        faces: list[Face] = []
+        records: list[Match] = []
+        errors: list[Match] = []
+        all_verdicts: list[Verdicts] = []
+        for batch in _batches(scans):
+            errors += [_file_record(scan) for scan in batch if scan.error]
+            for judged in self._judged(batch):
+                faces += [face for scan in judged.scans for face in scan.faces]
+                records += self._records(judged)
+                all_verdicts.append(judged.verdicts)
+        if not (faces and self._model.people):
+            return errors
+        order = questions(self._model.judging, faces, joined(all_verdicts))
+        return [records[position] for position in order] + errors
 
     def may_be(self, people: Collection[str], vectors: Vectors) -> Mask:
-        """Say which faces (n, d) would pass as one of these people, without scoring them."""
-        model, traits = self._model, self._model.settings.describer.traits
+        """Say which faces (n, d) could be named as one of these people, without scoring them."""
+        model = self._model
         passing = np.full(len(vectors), self._closed_set)
-        for name in () if self._closed_set else people:
-            theirs = model.vectors[[photo.person == name for photo in model.photos]]
-            alike = similarity(vectors, theirs, traits.mirror).max(axis=1)
-            if len(near := np.flatnonzero(alike >= traits.strangers.least_similarity - 1e-3)):
-                person = np.full(len(near), model.people.index(name))
-                passing[near] |= model.threshold.accepts(vectors[near], person, self._rate)
+        if numbers := [model.numbers[name] for name in people if name in model.numbers]:
+            passing |= model.judging.may_be(numbers, vectors, self._false_accept)
+        answers = model.answers
+        if rows := [row for row, answer in enumerate(answers) if answer.name in people]:
+            traits = model.settings.describer.traits
+            passing |= may_be_among(vectors, answers.vectors[rows], traits)
         return passing
 
-    def _verdicts(self, faces: Sequence[Face]) -> Iterator[tuple[Floats, bool]]:
-        if faces:
-            vectors = np.array([face.vector for face in faces])
-            yield from zip(*self._model.judge(vectors, self._false_accept), strict=True)
+    def _judged(self, scans: Sequence[Scan]) -> Iterator[Judged]:
+        for part in _judged_together(scans):
+            all_said = [said for theirs in said_of(self._model, part) for said in theirs]
+            yield Judged(part, all_said, self._verdicts(part, all_said))
 
-    def _video_verdicts(self, faces: Sequence[Face]) -> Iterator[tuple[Floats, bool]]:
-        """Give each person in a video one try at the threshold, however long they are seen.
+    def _records(self, judged: Judged) -> list[Match]:
+        scans, all_said, verdicts = judged
+        candidates = self._candidates(verdicts, all_said)
+        people = self._model.people
+        decisions = zip(verdicts.people.tolist(), verdicts.reasons, all_said, strict=True)
+        records: list[Match] = []
+        for scan in scans:
+            width, height = scan.size
+            for number, face in enumerate(scan.faces, 1):
+                person, reason, said = next(decisions)
+                theirs = candidates[len(records)]
+                match = Match(
+                    scan.file,
+                    "unknown",
+                    score=theirs[0].score if theirs else None,
+                    box=face.box,
+                    candidates=theirs,
+                    width=width,
+                    height=height,
+                    time=face.time,
+                    face=number,
+                    taken=scan.taken,
+                )
+                if said and said.name is not None:
+                    _name(match, said.name, "user")
+                elif person != NOBODY:
+                    _name(match, people[person], "model")
+                else:
+                    match.reason = _reason(said, reason)
+                records.append(match)
+        if self._claim is not None:
+            records = [self._claimed(*both) for both in zip(records, verdicts.scores, strict=True)]
+        return records
 
-        The faces are clustered into tracks, and a track is named if most of its faces are. A
-        stranger may be split over several, so with k tracks each is judged at false_accept / k.
-        """
-        traits = self._model.settings.describer.traits
-        clustering = Clustering(faces, numbered(face.time for face in faces), traits)
-        tracks, vectors = clustering.members(), np.array([face.vector for face in faces])
-        scores, passed = self._model.judge(vectors, self._rate / max(len(tracks), 1))
-        best, accepted = scores.argmax(axis=1), np.zeros(len(faces), bool)
-        for track, whole in zip(tracks, clustering.complete(tracks), strict=True):
-            accepted[whole] = best[whole] == majority(best[track], passed[track])
-        return zip(scores, accepted, strict=True)
+    def _verdicts(self, scans: Sequence[Scan], all_said: Sequence[Said | None]) -> Verdicts:
+        faces = [face for scan in scans for face in scan.faces]
+        if not self._model.people:
+            return _nobody_known(faces)
+        judge = self._model.judging
+        constraints = constraints_of(self._model, all_said)
+        rate = self._false_accept
+        if _is_video(scans[0]):
+            return judge.video(faces, constraints, rate, closed_set=self._closed_set)
+        pictures = np.repeat(np.arange(len(scans)), [len(scan.faces) for scan in scans])
+        return judge.photos(faces, pictures, constraints, rate, closed_set=self._closed_set)
 
-    def _match(self, scan: Scan, face: Face, verdict: tuple[Floats, bool]) -> Match:
-        scores, accepted = verdict
-        ranked = (-scores).argsort(kind="stable") if self._top > 1 else [scores.argmax()]
-        order = list(ranked[: self._top])
-        candidates = [Candidate(self._model.people[j], rounded(scores[j])) for j in order]
-        person = order[0] if self._claim is None else self._claim
-        reason: Reason | None = None
-        if not self._closed_set:
-            reason = face.doubt or (None if accepted else "below_threshold")
-        if person != order[0]:
-            reason = reason or "somebody_else"
-        return Match(
-            scan.file,
-            "unknown" if reason else "known",
-            name=None if reason else candidates[0].name,
-            score=candidates[0].score if person == order[0] else rounded(scores[person]),
-            box=face.box,
-            candidates=candidates,
-            reason=reason,
-            time=face.time,
-            **_size(scan),
+    def _candidates(
+        self, verdicts: Verdicts, all_said: Sequence[Said | None]
+    ) -> list[list[Candidate]]:
+        """List each face's likeliest name, then the next by score. None is one that was refused."""
+        people = self._model.people
+        if not people:
+            return [[] for _ in all_said]
+        firsts = verdicts.candidates.tolist()
+        first_scores = verdicts.scores[np.arange(len(firsts)), verdicts.candidates].tolist()
+        listed = [
+            [] if first == NOBODY else [Candidate(people[first], rounded(score))]
+            for first, score in zip(firsts, first_scores, strict=True)
+        ]
+        if self._top > 1:
+            for theirs, scores, said in zip(listed, verdicts.scores, all_said, strict=True):
+                left_out = {one.name for one in theirs} | (said.excluded if said else frozenset())
+                best = (-scores).argsort(kind="stable")[: self._top + len(left_out)]
+                others = [j for j in best if theirs and people[j] not in left_out]
+                theirs += [Candidate(people[j], rounded(scores[j])) for j in others]
+                del theirs[self._top :]
+        return listed
+
+    def _claimed(self, match: Match, scores: Vectors) -> Match:
+        """Give the claimed person's score, and accept nobody else."""
+        person = self._model.numbers.get(str(self._claim))
+        match = replace(match, score=None if person is None else rounded(scores[person]))
+        if match.name in (None, self._claim):
+            return match
+        return replace(match, status="unknown", name=None, named_by=None, reason="somebody_else")
+
+
+def _name(match: Match, name: str, by: Literal["user", "model"]) -> None:
+    match.status = "known"
+    match.name = name
+    match.named_by = by
+
+
+def _reason(said: Said | None, judged: Reason | None) -> Reason | None:
+    """Say why a face has no name. What the user said comes before what the model thinks."""
+    if said is None:
+        return judged
+    return "ignored" if said.nobody else "rejected"
+
+
+def _file_record(scan: Scan) -> Match:
+    if scan.error:
+        return Match(scan.file, "error", error=scan.error)
+    return Match(scan.file, "no_face", width=scan.size[0], height=scan.size[1], taken=scan.taken)
+
+
+def _nobody_known(faces: Sequence[Face]) -> Verdicts:
+    count = len(faces)
+    nobody = np.full(count, NOBODY)
+    reasons: list[Reason | None] = [face.doubt or "below_threshold" for face in faces]
+    return Verdicts(
+        np.empty((count, 0)), nobody, reasons, nobody, np.zeros(count), np.zeros(count, bool)
+    )
+
+
+def joined(parts: list[Verdicts]) -> Verdicts:
+    """Return the verdicts of several batches as one."""
+    fields = {}
+    for name in vars(parts[0]):
+        values = [getattr(part, name) for part in parts]
+        fields[name] = (
+            [x for v in values for x in v] if name == "reasons" else np.concatenate(values)
         )
+    return Verdicts(**fields)  # type: ignore[arg-type]
 
 
-def _size(scan: Scan) -> dict[str, Any]:
-    return {"width": scan.size[0], "height": scan.size[1]}
+def _judged_together(scans: Sequence[Scan]) -> Iterator[list[Scan]]:
+    """Yield all the photos that have faces, and then each video that has."""
+    if photos := [scan for scan in scans if scan.faces and not _is_video(scan)]:
+        yield photos
+    yield from ([scan] for scan in scans if _is_video(scan))
 
 
 def _is_video(scan: Scan) -> bool:

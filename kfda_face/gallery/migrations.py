@@ -28,7 +28,11 @@ def _from_1(manifest: Manifest) -> Manifest:
 
 
 def _from_2(manifest: Manifest) -> Manifest:
-    return manifest
+    return manifest | {
+        "estimates": None,  # They were of a threshold that is no longer used.
+        "set_aside": [],
+        "answers": None,  # They follow from the photos that `enroll` added, and their vectors.
+    }
 
 
 _STEPS: tuple[Callable[[Manifest], Manifest], ...] = (_from_1, _from_2)

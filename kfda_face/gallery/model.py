@@ -1,5 +1,6 @@
 """A trained model: the enrolled faces, and everything fitted to them. It knows no files."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -9,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kfda_face.base.arrays import Floats, Mask, Vectors, numbered
-from kfda_face.base.errors import DataError, suggest
+from kfda_face.base.errors import DataError, ModelError, suggest
 from kfda_face.base.text import person_name, printable
 from kfda_face.core.open_set.calibration import Estimates, estimate
 from kfda_face.core.open_set.threshold import Threshold
@@ -17,7 +18,10 @@ from kfda_face.core.recogniser import Recogniser, fit
 from kfda_face.faces.descriptors.table import make_ready
 from kfda_face.faces.framing import Framing
 from kfda_face.faces.scanning import Scanner
+from kfda_face.gallery.answers import Answers
+from kfda_face.gallery.judging import Judge
 from kfda_face.gallery.migrations import FORMAT_VERSION
+from kfda_face.gallery.verdicts import Lessons
 from kfda_face.settings.schema import Settings, check, refuse_idle
 
 
@@ -27,7 +31,7 @@ class Photo(NamedTuple):
     person: str
     digest: str  # Of its pixels.
     source: str  # Its file name.
-    enrolled: bool = False  # Added by `enroll`, so perhaps in no training folder.
+    enrolled: bool = False  # From an answer, so perhaps in no training folder.
 
 
 type Entry = tuple[Photo, Vectors]
@@ -42,6 +46,17 @@ class Setup:
     config: str | None  # The name of the preset or file, where it is known.
     colour_digests: bool = False  # Whether some digests are of colour pixels; see `identity`.
 
+    @property
+    def length(self) -> int:
+        """How many numbers describe a face."""
+        return self.settings.describer.traits.length or math.prod(self.framing.crop_size or (0, 0))
+
+    def describes_like(self, other: Setup) -> bool:
+        """Say whether the two give vectors that can be compared."""
+        own, theirs = self.settings.describer, other.settings.describer
+        same_kind = self.framing.kind == other.framing.kind
+        return own == theirs and same_kind and self.length == other.length
+
 
 @dataclass(frozen=True, eq=False)
 class Model:
@@ -49,9 +64,30 @@ class Model:
 
     setup: Setup
     photos: tuple[Photo, ...]  # Sorted, so that the order of the files cannot matter.
-    recogniser: Recogniser
+    fitted: Recogniser | None  # None if it knows nobody.
     stored_estimates: Estimates | None  # None if they were of an earlier release's threshold.
+    answers: Answers
+    set_aside: tuple[Entry, ...] = ()  # Photos from folders that an answer has overruled.
     format_version: int = FORMAT_VERSION  # Of the file that it was read from.
+    pending: int = 0  # Changes to the answers that are obeyed, but not yet fitted.
+
+    @classmethod
+    def empty(cls, setup: Setup) -> Model:
+        """Return a model that knows nobody."""
+        return cls(setup, (), None, None, Answers(setup.settings.describer.traits))
+
+    def with_unfitted(self, answers: Answers, changes: int) -> Model:
+        """Return the same fit, with answers that have changed this many times since."""
+        estimates = vars(self).get("estimates", self.stored_estimates)  # If they were worked out.
+        pending = self.pending + changes
+        return replace(self, answers=answers, stored_estimates=estimates, pending=pending)
+
+    @property
+    def recogniser(self) -> Recogniser:
+        """The fitted chain. Raises a `ModelError` if there is nobody to fit it to."""
+        if self.fitted is None:
+            raise ModelError("The model knows nobody yet.", "Name somebody with `kfda enroll`.")
+        return self.fitted
 
     @property
     def settings(self) -> Settings:
@@ -66,18 +102,27 @@ class Model:
     @property
     def vectors(self) -> Vectors:
         """One row for each of `photos`."""
-        return self.recogniser.table.vectors
+        if self.fitted is None:
+            return np.empty((0, self.setup.length), np.float32)
+        return self.fitted.table.vectors
 
     @cached_property
-    def threshold(self) -> Threshold:
-        """The line against strangers, which follows from the vectors and the caution."""
-        caution = self.stored_estimates.caution if self.stored_estimates else 1.0
-        return threshold_of(self.settings, self.recogniser, caution)
+    def judging(self) -> Judge:
+        """What decides who each face is, having learned from the faces that were turned down."""
+        numbers = self.numbers
+        rejected = {
+            numbers[name]: rows for name, rows in self.answers.rejected.items() if name in numbers
+        }
+        ignored = self.answers.ignored
+        lessons = Lessons(rejected, ignored if len(ignored) else None)
+        return Judge(self.settings, self.recogniser, self.stored_estimates, lessons)
 
     @cached_property
     def estimates(self) -> Estimates:
         """How often held-out people were found, and held-out strangers named."""
-        return self.stored_estimates or estimates_of(self.settings, self.recogniser)
+        if self.fitted is None:
+            return Estimates(None, None, 0, 0)
+        return self.stored_estimates or self.judging.estimates
 
     @cached_property
     def photo_counts(self) -> dict[str, int]:
@@ -89,10 +134,23 @@ class Model:
         """The names, in the order of the scores."""
         return list(self.photo_counts)
 
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        """Each person's position in `people`."""
+        return {name: number for number, name in enumerate(self.people)}
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Everybody, including those whom only answers that are not yet fitted name."""
+        if not self.pending:
+            return self.people
+        filed = {photo.person for photo in self.photos if not photo.enrolled}
+        return sorted(filed | self.answers.named_rows.keys())
+
     @property
     def landmarks(self) -> int | None:
         """How many photos span the Nyström approximation. None if the model is exact."""
-        basis = len(self.recogniser.subspace.origin.basis)
+        basis = len(self.fitted.subspace.origin.basis) if self.fitted else 0
         return basis if basis < len(self.photos) else None
 
     def scanner(
@@ -111,17 +169,21 @@ class Model:
 
     def judge(self, probes: Vectors, false_accept: float | None = None) -> tuple[Floats, Mask]:
         """Return (probes, people) scores, and whether each probe's best match is accepted."""
-        scores = self.recogniser.score(probes)
-        rate = false_accept or self.settings.false_accept
-        return scores, self.threshold.accepts(probes, scores.argmax(axis=1), rate)
+        return self.judging.alone(probes, false_accept)
 
-    def spelling(self, name: str) -> str:
+    def spelling(self, name: str, among: list[str] | None = None) -> str:
         """Return the model's spelling of a name, or raise an error that offers the nearest."""
+        names = self.names if among is None else among
         # An odd name can be given as it is, or as tables spell it out.
-        known = {form: person for person in self.people for form in (printable(person), person)}
+        known = {form: person for person in names for form in (printable(person), person)}
         if person_name(str(name)) not in known:
-            raise DataError(f"Nobody named '{name}' is enrolled.", suggest(str(name), self.people))
+            remedy = suggest(str(name), names) if names else "The model knows nobody yet."
+            raise DataError(f"Nobody named '{name}' is enrolled.", remedy)
         return known[person_name(str(name))]
+
+    def filed(self) -> list[Entry]:
+        """Return the photos that came from training folders, whether or not they are fitted."""
+        return [entry for entry in self.entries() if not entry[0].enrolled] + [*self.set_aside]
 
     def entries(self) -> list[Entry]:
         """Return each photo with its vector, as `build_model` takes them."""
@@ -139,11 +201,10 @@ def build_model(setup: Setup, entries: Iterable[Entry]) -> Model:
     vectors = np.array([vector for _, vector in unique.values()])
     table = chain.table(vectors, cached=chain.method.landmarks is None)
     recogniser = fit(chain, table, np.arange(len(photos)), labels)
-    estimates = estimates_of(setup.settings, recogniser)
+    estimates = Judge(setup.settings, recogniser).estimates
     table.release()
-    return Model(
-        setup, photos, replace(recogniser, subspace=recogniser.subspace.compact()), estimates
-    )
+    compact = replace(recogniser, subspace=recogniser.subspace.compact())
+    return replace(Model.empty(setup), photos=photos, fitted=compact, stored_estimates=estimates)
 
 
 def threshold_of(settings: Settings, recogniser: Recogniser, caution: float) -> Threshold:

@@ -1,30 +1,30 @@
 """The model format: arrays and JSON in a safetensors file. docs/model-format.md specifies it."""
 
 import json
-import math
 import os
 from dataclasses import asdict
-from typing import Any
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 import xxhash
 
 from kfda_face.base.arrays import Vectors, numbered
 from kfda_face.base.errors import ModelError
-from kfda_face.core.classifiers import Templates
-from kfda_face.core.kernels import KernelTable
 from kfda_face.core.open_set.calibration import Estimates
-from kfda_face.core.recogniser import Recogniser
-from kfda_face.core.subspace import Origin, Outside, Subspace
 from kfda_face.faces.framing import Framing
+from kfda_face.gallery.answers import Answers, answer_from
+from kfda_face.gallery.journal import replayed, whole_lines
 from kfda_face.gallery.migrations import FORMAT_VERSION, upgraded
 from kfda_face.gallery.model import Model, Photo, Setup
+from kfda_face.gallery.model_arrays import arrays_of, recogniser_from
+from kfda_face.gallery.teaching import answers_from_enrolled
 from kfda_face.media.sources import path_of
 from kfda_face.settings.schema import DECLARATIONS, Settings
 
 FORMAT = "kfda-face"
 
 LONGEST_HEADER = 1_000_000
+CHECKSUM_BYTES = 16
 _TYPES = {
     "U8": "u1",
     "I8": "i1",
@@ -35,28 +35,21 @@ _TYPES = {
     "F64": "<f8",
 }
 
-# Each array's axes. A name that is used twice must have one size.
-_AXES = {
-    "descriptors": ("photos", "length"),
-    "basis": ("basis",),
-    "origin_values": ("basis",),
-    "origin_weights": ("basis",),
-    "weights": ("basis", "dims"),
-    "weight_steps": ("dims",),
-    "means": ("people", "dims"),
-    "outside_factor": ("basis", "factor"),
-    "outside_shares": ("dims",),
-    "templates": ("templates", "dims"),
-    "starts": ("people",),
-    "outputs": ("templates", "people"),
-}
+
+class Snapshot(NamedTuple):
+    """A model as it was read, and what it takes to read only the answers saved since."""
+
+    model: Model
+    checksum: bytes  # Of the arrays.
+    journal_start: int
+    journal: bytes  # The whole lines after the arrays.
 
 
 def encode(model: Model) -> bytes:
     """Return the file's bytes. The same model always gives the same bytes."""
     from safetensors.numpy import save
 
-    subspace, templates = model.recogniser.subspace, model.recogniser.templates
+    estimates = model.stored_estimates
     manifest = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
@@ -66,23 +59,16 @@ def encode(model: Model) -> bytes:
         "colour_digests": model.setup.colour_digests,
         "crop_size": model.framing.crop_size,
         "photos": model.photos,
-        "split": subspace.split,
-        "estimates": asdict(model.estimates),
+        "set_aside": [photo for photo, _ in model.set_aside],
+        "answers": list(model.answers),
+        "split": model.fitted.subspace.split if model.fitted else 0,
+        "estimates": estimates and asdict(estimates),
     }
     parts = {
         "manifest": np.frombuffer(json.dumps(manifest, allow_nan=False).encode(), np.uint8),
-        "descriptors": model.vectors,
-        "basis": subspace.origin.basis,
-        "origin_values": subspace.origin.values,
-        "origin_weights": subspace.origin.weights,
-        "weights": subspace.weights,
-        "weight_steps": subspace.steps,
-        "means": subspace.means,
-        "outside_factor": subspace.outside.factor if subspace.outside else None,
-        "outside_shares": subspace.outside.shares if subspace.outside else None,
-        "templates": None if templates.points is subspace.means else templates.points,
-        "starts": templates.starts,
-        "outputs": templates.outputs,
+        "set_aside": np.array([row for _, row in model.set_aside]) if model.set_aside else None,
+        "answered": model.answers.vectors if model.answers else None,
+        **(arrays_of(model.fitted) if model.fitted else {}),
     }
     arrays = {name: np.ascontiguousarray(part) for name, part in parts.items() if part is not None}
     return save(arrays | {"checksum": np.frombuffer(_checksum(arrays), np.uint8)})
@@ -92,29 +78,26 @@ def load(path: str | os.PathLike[str]) -> Model:
     """Read a model file of this release or an earlier one. Opening it runs no code.
 
     Returns:
-        A model, with `.people`, `.photo_counts`, `.settings` and `.estimates`.
+        A model, with `.people`, `.photo_counts`, `.answers`, `.settings` and `.estimates`.
 
     Raises:
         KfdaError: If the file is missing, damaged or from a later release.
     """
-    if not os.path.exists(path := path_of(path, "a model or the path of one")):
+    return read(path).model
+
+
+def read(path: str | os.PathLike[str], earlier: Snapshot | None = None) -> Snapshot:
+    """Read a model file or, if it has only grown since an `earlier` reading, its new answers."""
+    path = path_of(path, "a model or the path of one")
+    if not os.path.exists(path):
         raise no_model(path)
     if not os.access(path, os.R_OK):
         raise ModelError(f"{path} is not readable by this user.", "Check its permissions.")
     try:
         if not os.path.isfile(path):
             raise ValueError("not a regular file")
-        arrays = _read_arrays(path)
-        manifest = json.loads(arrays["manifest"].tobytes())
-        if manifest["format"] == FORMAT and manifest["format_version"] > FORMAT_VERSION:
-            raise ModelError(
-                f"{path} has format version {manifest['format_version']}, which is newer than "
-                f"this release's {FORMAT_VERSION}.",
-                "Upgrade kfda-face.",
-            )
-        if arrays.pop("checksum").tobytes() != _checksum(arrays):
-            raise ValueError("wrong checksum")
-        return _assemble(upgraded(manifest), arrays)
+        with open(path, "rb") as file:
+            return _read(file, earlier)
     except AttributeError, OSError, ValueError, TypeError, LookupError, RecursionError:
         raise ModelError(
             f"{path} is not a kfda model, or it was cut short or altered.",
@@ -133,20 +116,52 @@ def as_model(model: Model | str | os.PathLike[str]) -> Model:
     return model if isinstance(model, Model) else load(model)
 
 
-def _read_arrays(path: str) -> dict[str, Vectors]:
-    """Read a safetensors file once. Its library would take twice the memory."""
-    with open(path, "rb") as file:
-        length = int.from_bytes(file.read(8), "little")
-        if length > LONGEST_HEADER:
-            raise ValueError("not a safetensors file")
-        header, content = json.loads(file.read(length)), np.fromfile(file, np.uint8)
-    return {
+def _read(file: BinaryIO, earlier: Snapshot | None) -> Snapshot:
+    """Read a safetensors file once, since its library would take twice the memory."""
+    length = int.from_bytes(file.read(8), "little")
+    if length > LONGEST_HEADER:
+        raise ValueError("not a safetensors file")
+    header = json.loads(file.read(length))
+    header.pop("__metadata__", None)
+    start = file.tell()
+    end = start + max(entry["data_offsets"][1] for entry in header.values())
+    if end > os.fstat(file.fileno()).st_size:
+        raise ValueError("cut short")
+    file.seek(start + header["checksum"]["data_offsets"][0])
+    checksum = file.read(CHECKSUM_BYTES)
+    file.seek(end)
+    journal = whole_lines(file.read())
+
+    if earlier is None or earlier.checksum != checksum or not journal.startswith(earlier.journal):
+        file.seek(start)
+        content = np.fromfile(file, np.uint8, end - start)
+        earlier = Snapshot(_decode(header, content, file.name), checksum, end, b"")
+    model = earlier.model
+    if new_lines := journal[len(earlier.journal) :]:
+        model = model.with_unfitted(replayed(model.answers, new_lines), new_lines.count(b"\n"))
+        _check_lengths(model)
+    return Snapshot(model, checksum, end, journal)
+
+
+def _decode(header: dict[str, Any], content: Vectors, path: str) -> Model:
+    arrays = {
         name: content[slice(*entry["data_offsets"])]
         .view(_TYPES[entry["dtype"]])
         .reshape(entry["shape"])
         for name, entry in header.items()
-        if name != "__metadata__"
     }
+    manifest = json.loads(arrays["manifest"].tobytes())
+    if manifest["format"] == FORMAT and manifest["format_version"] > FORMAT_VERSION:
+        raise ModelError(
+            f"{path} has format version {manifest['format_version']}, which is newer than "
+            f"this release's {FORMAT_VERSION}.",
+            "Upgrade kfda-face.",
+        )
+    if arrays.pop("checksum").tobytes() != _checksum(arrays):
+        raise ValueError("wrong checksum")
+    model = _assemble(upgraded(manifest), arrays)
+    _check_lengths(model)
+    return model
 
 
 def _checksum(arrays: dict[str, Vectors]) -> bytes:
@@ -158,57 +173,51 @@ def _checksum(arrays: dict[str, Vectors]) -> bytes:
 
 
 def _assemble(manifest: dict[str, Any], arrays: dict[str, Vectors]) -> Model:
+    setup = _setup_from(manifest)
+    traits = setup.settings.describer.traits
+    photos = tuple(map(_photo_from, manifest["photos"]))
+    recogniser = None
+    if photos or "descriptors" in arrays:
+        labels = numbered(photo.person for photo in photos)
+        recogniser = recogniser_from(arrays, labels, setup.settings, int(manifest["split"]))
+
+    set_aside = zip(
+        map(_photo_from, manifest["set_aside"]), arrays.get("set_aside", ()), strict=True
+    )
+    if manifest["answers"] is None:
+        answers = answers_from_enrolled(traits, photos, arrays["descriptors"])
+    else:
+        answers = Answers(traits, map(answer_from, manifest["answers"]), arrays.get("answered"))
+    estimates = None if manifest["estimates"] is None else Estimates(**manifest["estimates"])
+    return Model(
+        setup, photos, recogniser, estimates, answers, tuple(set_aside), manifest["format_version"]
+    )
+
+
+def _setup_from(manifest: dict[str, Any]) -> Setup:
     settings = Settings.from_mapping(manifest["settings"])
-    traits = settings.describer.traits
-    if manifest["descriptor_id"] != traits.id or manifest["settings"].keys() != DECLARATIONS.keys():
+    same_descriptor = manifest["descriptor_id"] == settings.describer.traits.id
+    if not same_descriptor or manifest["settings"].keys() != DECLARATIONS.keys():
         raise ValueError("the settings are not this version's")
-    photos = tuple(Photo(str(a), str(b), str(c), bool(d)) for a, b, c, d in manifest["photos"])
-    labels = numbered(photo.person for photo in photos)
     crop = manifest["crop_size"]
     framing = Framing(crop and (int(crop[0]), int(crop[1])))
     if framing.crop_size and min(framing.crop_size) < 1:
         raise ValueError("the crops have no size")
-    length = traits.length or math.prod(framing.crop_size or (0, 0))
-    arrays.setdefault("templates", arrays["means"])
-    people = int(labels.max()) + 1
-    sizes = _check(arrays, {"photos": len(photos), "people": people, "length": length})
-
-    origin = Origin(arrays["basis"], arrays["origin_values"], arrays["origin_weights"])
-    outside = None
-    if "outside_factor" in arrays:
-        outside = Outside(arrays["outside_factor"], arrays["outside_shares"])
-    subspace = Subspace(
-        origin,
-        arrays["weights"],
-        arrays["means"],
-        outside,
-        int(manifest["split"]),
-        arrays.get("weight_steps"),
-    )
-    templates = Templates(arrays["templates"], arrays["starts"], arrays.get("outputs"))
-    chain = settings.chain(sizes["photos"], sizes["people"])
-    table = KernelTable(chain.kernel, arrays["descriptors"], cached=False)
-    rows = np.arange(len(photos))
-    return Model(
-        Setup(settings, framing, manifest["config"], bool(manifest["colour_digests"])),
-        photos,
-        Recogniser(table, rows, labels, chain.classifier, subspace, templates),
-        None if manifest["estimates"] is None else Estimates(**manifest["estimates"]),
-        manifest["format_version"],
-    )
+    return Setup(settings, framing, manifest["config"], bool(manifest["colour_digests"]))
 
 
-def _check(arrays: dict[str, Vectors], sizes: dict[str, int]) -> dict[str, int]:
-    """Check that the arrays fit together, since another program can write a right checksum."""
-    for name in _AXES.keys() & arrays.keys():
-        for axis, size in zip(_AXES[name], arrays[name].shape, strict=True):
-            if sizes.setdefault(axis, size) != size:
-                raise ValueError(f"{name} has the wrong shape")
-    indexed = {"basis": "photos", "starts": "people" if "outputs" in arrays else "templates"}
-    for name, axis in indexed.items():
-        values = arrays[name]
-        if values.dtype.kind != "i" or values.min() < 0 or values.max() >= sizes[axis]:
-            raise ValueError(f"{name} is out of range")
-    if not 0 < sizes["basis"] <= sizes["photos"]:
-        raise ValueError("the basis is larger than the gallery")
-    return sizes
+def _photo_from(fields: list[Any]) -> Photo:
+    person, digest, source, enrolled = fields
+    return Photo(str(person), str(digest), str(source), bool(enrolled))
+
+
+def _check_lengths(model: Model) -> None:
+    """Check that every face has a vector, of the descriptor's length."""
+    length = model.setup.length
+    for faces, vectors in (
+        (model.photos, model.vectors),
+        (model.answers, model.answers.vectors),
+        (model.set_aside, np.array([row for _, row in model.set_aside])),
+    ):
+        if len(faces) != len(vectors) or (len(faces) and vectors.shape[1:] != (length,)):
+            raise ValueError("the vectors do not fit their faces")

@@ -6,18 +6,22 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from kfda_face.base.errors import DataError, ModelError, SettingError
-from kfda_face.base.text import some_of
+from kfda_face.base.text import count_of, some_of
 from kfda_face.base.workers import Workers
 from kfda_face.faces.face import Scan
 from kfda_face.faces.training_scans import scan_training_set
+from kfda_face.gallery.answers import Answer, Answers
+from kfda_face.gallery.carrying import described_again
 from kfda_face.gallery.choosing import choose
 from kfda_face.gallery.identity import stored_digests
-from kfda_face.gallery.model import Entry, Model, Photo, Setup, build_model
-from kfda_face.gallery.model_file import load
+from kfda_face.gallery.model import Entry, Model, Photo, Setup
 from kfda_face.gallery.notices import training_notices
 from kfda_face.gallery.owners import Owner, numbered_faces, owners_of, reason_unused
-from kfda_face.gallery.storage import DEFAULT_MODEL, writing
+from kfda_face.gallery.storage import DEFAULT_MODEL, Writer, writing
+from kfda_face.gallery.teaching import taught
 from kfda_face.media.datasets.dataset import Dataset
 from kfda_face.media.datasets.folders import list_folder
 from kfda_face.media.datasets.labelled import Labelled, name_of, open_dataset
@@ -57,8 +61,8 @@ def train(
             .mat file, or a mapping from each name to that person's photos.
         model: The file to write; None to write nothing.
         config: A preset's name, a TOML file, or the settings that `tune` returns.
-        force: Replace a file that is not a model, or a model with people or enrolled photos
-            that the new one would lack.
+        force: Replace a file that is not a model, or a model with people that the new one would
+            lack. The model's answers are kept either way.
         names_from: For a folder, "folders" or "tags". By default, the tags are learned only where
             they show that the folders are not people.
         workers: Where the work runs; by default on every core.
@@ -79,10 +83,12 @@ def train(
     else:
         raise SettingError("'names_from' is about a folder.", "Give a folder, or leave it out.")
     (choice,) = choose([request], dataset)
-    with nullcontext() if model is None else writing(model) as store:
-        old = None if force or model is None else _replaced(model)
-        _refuse_loss_of_people(model, old, set(dataset.people))  # Before the slow part.
-        setup, scans = describe_dataset(dataset, choice, workers or Workers())
+    workers = workers or Workers()
+    with nullcontext() if model is None else writing(model) as writer:
+        old = _replaced(writer, model, force=force) if writer and model else None
+        guarded = None if force else old
+        _refuse_loss_of_people(model, guarded, set(dataset.people))  # Before the slow part.
+        setup, scans = describe_dataset(dataset, choice, workers)
         owners = owners_of(scans, dataset.people, choice.settings)
         entries, skipped, guesses = entries_from(dataset, scans, owners)
         if not entries:
@@ -90,14 +96,20 @@ def train(
             raise DataError(problem, f"{skipped[0].file}: {skipped[0].reason}")
         photos = [photo for photo, _ in entries]
         sources = dict(zip(dataset.short_names, dataset.sources, strict=True))
-        _refuse_loss_of_people(model, old, {photo.person for photo in photos})
-        _refuse_loss_of_photos(model, old, photos, sources)
-        changes, old = _changes(old, choice.settings), None  # Free it before the fit.
-        trained = build_model(setup, entries)
-        if store:
-            store(trained)
-    notes = [*dataset.notes, *guesses, *training_notices(trained, photos, model), *changes]
-    if absent := sorted(set(dataset.people) - set(trained.people)):
+        _refuse_loss_of_people(model, guarded, {photo.person for photo in photos})
+
+        answers, lost = _carried(old, setup, entries, sources, workers)
+        _refuse_loss_of_answers(model, [] if force else lost)
+        changes = [*_changes(old, choice.settings), *_answer_notices(answers, lost)]
+        old = guarded = None  # Free it before the fit.
+        trained = taught(setup, entries, answers)
+        if writer:
+            writer.store(trained)
+    notes = [*dataset.notes, *guesses, *changes, *overruling_notices(trained)]
+    if trained.people:
+        fitted = {photo[:2] for photo in trained.photos}
+        notes += training_notices(trained, [one for one in photos if one[:2] in fitted], model)
+    if absent := sorted(set(dataset.people) - {photo.person for photo in photos}):
         notes.append(f"Not enrolled, for lack of a usable photo: {some_of(absent)}.")
     return Training(trained, dataset.skipped + skipped, notes, sources)
 
@@ -126,17 +138,60 @@ def entries_from(
             continue
         entries.append((Photo(person, scan.digest, name), scan.faces[face].vector))
         if guessed:
-            taken = f"In {scan.file}, face {face + 1} was taken for {person} as the most prominent."
-            notes.append(f"{taken} {numbered_faces(scan)}")
+            notes.append(guess_notice(scan, face, person))
     return entries, skipped, notes
 
 
-def _replaced(path: PathLike) -> Model | None:
+def guess_notice(scan: Scan, face: int, person: str) -> str:
+    """Say that only its prominence spoke for a face."""
+    taken = f"In {scan.file}, face {face + 1} was taken for {person} as the most prominent."
+    return f"{taken} {numbered_faces(scan)}"
+
+
+def overruling_notices(model: Model, before: Model | None = None) -> list[str]:
+    """Name the folders' photos that are left out for an answer, unless they were `before`."""
+    known = {photo for photo, _ in before.set_aside} if before else set()
+    files = [photo.source for photo, _ in model.set_aside if photo not in known]
+    if not files:
+        return []
+    return [f"Your answers overrule the folders, so these are not learned: {some_of(files)}."]
+
+
+def _replaced(writer: Writer, path: PathLike, *, force: bool) -> Model | None:
     try:
-        return load(path) if os.path.exists(path) else None
+        return writer.load() if os.path.exists(path) else None
     except ModelError as error:
+        if force:
+            return None
         remedy = "Choose another --model, or pass --force to replace it."
         raise ModelError(error.problem, remedy) from None
+
+
+def _carried(
+    old: Model | None,
+    setup: Setup,
+    entries: Sequence[Entry],
+    sources: Mapping[str, Source],
+    workers: Workers,
+) -> tuple[Answers, list[Answer]]:
+    """Return the old model's answers as the new one needs them, and those that it cannot have."""
+    if old is None or not old.answers:
+        return Model.empty(setup).answers, []
+    if old.setup.describes_like(setup):
+        return old.answers, []
+    photos = [photo for photo, _ in entries]
+    digests = stored_digests(old, [sources[p.source] for p in photos], [p.digest for p in photos])
+    filed = {(p.person, digest): row for (p, row), digest in zip(entries, digests, strict=True)}
+    vectors = np.array([vector for _, vector in entries])
+    scanner = setup.framing.scanner(setup.settings.describer, setup.settings.find_faces, vectors)
+    return described_again(old.answers, scanner, filed, workers)
+
+
+def _answer_notices(kept: Answers, lost: Sequence[Answer]) -> list[str]:
+    notes = [f"Kept {count_of(len(kept), 'answer')} that you gave."] if kept else []
+    if lost:
+        notes.append(f"Lost {count_of(len(lost), 'answer')}, whose photos were not found.")
+    return notes
 
 
 def _changes(old: Model | None, settings: Settings) -> list[str]:
@@ -146,18 +201,17 @@ def _changes(old: Model | None, settings: Settings) -> list[str]:
 
 
 def _refuse_loss_of_people(path: object, old: Model | None, people: set[str]) -> None:
-    if old and (lost := sorted(set(old.people) - people)):
+    if old and (lost := sorted(set(old.names) - people - old.answers.named_rows.keys())):
         problem = f"{path} has people that the new model would lack: {some_of(lost)}."
         raise ModelError(problem, f"{_LOSS_REMEDY} After `kfda rename`, rename the folder too.")
 
 
-def _refuse_loss_of_photos(
-    path: object, old: Model | None, photos: Sequence[Photo], sources: Mapping[str, Source]
-) -> None:
-    if not (old and (enrolled := [photo for photo in old.photos if photo.enrolled])):
-        return
-    digests = stored_digests(old, [sources[p.source] for p in photos], [p.digest for p in photos])
-    kept = {(photo.person, digest) for photo, digest in zip(photos, digests, strict=True)}
-    if lost := [photo.source for photo in enrolled if (photo.person, photo.digest) not in kept]:
-        problem = f"{path} has enrolled photos that the new model would lack: {some_of(lost)}."
-        raise ModelError(problem, _LOSS_REMEDY)
+def _refuse_loss_of_answers(path: object, lost: Sequence[Answer]) -> None:
+    if lost:
+        files = some_of(list(dict.fromkeys(answer.source for answer in lost)))
+        raise ModelError(
+            f"These settings describe faces in another way than {path} does, and the photos of "
+            f"some of its answers are no longer where they were: {files}.",
+            "Put them back, keep the model's --config, choose another --model, or pass --force "
+            "to lose those answers.",
+        )

@@ -15,41 +15,66 @@ LONGEST_GAP = 4 * INTERVAL
 
 
 def format_matches(
-    files: Iterable[Sequence[Match]], form: str, people: list[str], top: int
+    files: Iterable[Sequence[Match]],
+    form: str,
+    people: list[str],
+    top: int,
+    *,
+    asking: bool = False,
 ) -> Iterable[str]:
-    """Give the text for each file's records as they come."""
+    """Give the text for each file's records as they come.
+
+    asking: whether each record is a question, so that the table must show who it may be.
+    """
     matches = chain.from_iterable(files)
     records = (match.to_mapping() for match in matches)
     rows = _csv(matches, min(top, len(people)))
-    return format_records(form, records, rows, _table(files, people, top))
+    return format_records(form, records, rows, _table(files, people, top, asking))
 
 
 def _csv(matches: Iterable[Match], top: int) -> Iterator[Row]:
     heading = ["file", "status", "name", "score", "left", "top", "width", "height", "error"]
     heading += [f"{column}_{rank + 1}" for rank in range(top) for column in ("candidate", "score")]
-    yield [*heading, "picture_width", "picture_height", "reason", "time"]
+    yield [
+        *heading,
+        "picture_width",
+        "picture_height",
+        "reason",
+        "time",
+        "face",
+        "named_by",
+        "taken",
+    ]
     for match in matches:
         row = [match.file, match.status, match.name, match.score, *(match.box or [None] * 4)]
         row += [match.error, *chain(*((c.name, c.score) for c in match.candidates))]
         row += [None] * (len(heading) - len(row))
-        yield [*row, match.width, match.height, match.reason, match.time]
+        row += [match.width, match.height, match.reason, match.time]
+        yield [*row, match.face, match.named_by, match.taken]
 
 
-def _table(files: Iterable[Sequence[Match]], people: list[str], top: int) -> Iterator[str]:
+def _table(
+    files: Iterable[Sequence[Match]], people: list[str], top: int, asking: bool
+) -> Iterator[str]:
     # Widths cannot wait for the last record, so the file, which has no bound, comes last.
-    widths = [7, min(max(4, *(width_of(printable(name)) for name in people)), 30), 7, 0]
-    yield table_line(["status", "name", "score", "file"], widths) + "\n"
+    longest = max((width_of(printable(name)) for name in people), default=0)
+    widths = [7, min(max(4, longest + 1 if asking else longest), 30), 7, 4, 0]
+    yield table_line(["status", "name", "score", "face", "file"], widths) + "\n"
     for match, place in chain.from_iterable(map(_rows, files)):
+        name = match.name or "-"
+        if asking and match.candidates:
+            name = f"{match.candidates[0].name}?"
         about = match.file + place
+        if match.named_by == "user":
+            about += "  (your answer)"
         if match.reason not in (None, "below_threshold"):
             about += f"  ({match.reason})".replace("_", " ")
         if match.error:
             about += f": {match.error}"
         if top > 1 and match.candidates:
             about += f"  ({', '.join(f'{c.name} {_short(c.score)}' for c in match.candidates)})"
-        yield (
-            table_line([match.status, match.name or "-", _short(match.score), about], widths) + "\n"
-        )
+        cells = [match.status, name, _short(match.score), str(match.face or "-"), about]
+        yield table_line(cells, widths) + "\n"
 
 
 def _rows(matches: Sequence[Match]) -> Iterator[tuple[Match, str]]:
@@ -60,7 +85,12 @@ def _rows(matches: Sequence[Match]) -> Iterator[tuple[Match, str]]:
             seen.setdefault(match.name, []).append(match)
     for theirs in seen.values():
         best = max(theirs, key=lambda match: match.score or 0)
-        yield best, f"  at {', '.join(_spans([match.time or 0 for match in theirs]))}"
+        times = [match.time or 0 for match in theirs]
+        if best.file.lower().endswith((".tif", ".tiff")):
+            pages = dict.fromkeys(str(int(page) + 1) for page in times)
+            yield best, f"  on page {', '.join(pages)}"
+        else:
+            yield best, f"  at {', '.join(_spans(times))}"
     for match in matches:
         if match.time is None:
             yield match, "  at {},{} {}x{}".format(*match.box) if match.box else ""

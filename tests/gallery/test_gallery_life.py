@@ -73,9 +73,11 @@ def test_enroll_cannot_change_settings(kfda, model, probes):
 
 def test_train_keeps_enrolled_photos_safe(kfda, model, faces, probes, tmp_path):
     kfda("enroll", "p0", probes / "p0/100.png")
-    assert "p0/100.png" in kfda("train", faces, status=1).stderr
+    assert "Kept 1 answer" in kfda("train", faces).stderr
+    assert kfda.json("info")["people"]["p0"] == 7
     shutil.copy(probes / "p0/100.png", shutil.copytree(faces, tmp_path / "copy") / "p0/renamed.png")
     kfda("train", "copy")
+    assert kfda.json("info")["people"]["p0"] == 7
 
 
 def test_four_enrolls_at_once_all_take_effect(model, probes, tmp_path):

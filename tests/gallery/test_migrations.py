@@ -62,9 +62,10 @@ def test_enroll_and_forget_know_the_stored_photos(kfda, kind):
 
 def test_training_again_with_another_descriptor_loses_nothing(kfda, kind):
     Path("faces/p0/2.png").rename("aside.png")
-    assert "p0/2.png" in kfda("train", "faces", "--config", "thesis", status=1).stderr
+    other = ("--config", "thesis", "--size", "20x24")
+    assert "p0/2.png" in kfda("train", "faces", *other, status=1).stderr
     Path("aside.png").rename("faces/p0/2.png")
-    kfda("train", "faces", "--config", "thesis")
+    assert "Kept 1 answer" in kfda("train", "faces", *other).stderr
 
 
 def test_a_photo_is_the_same_to_every_descriptor(weights, tmp_path):
