@@ -3,7 +3,7 @@
 Both results take "pixels", (1, height, width, 3) uint8 RGB, as Pillow gives them.
 """
 
-from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from kfda_face.base.arrays import Floats, Vectors
 
 WIDE = 256
 """From this many input channels, a 1x1 convolution gains more from 8 bits than they cost."""
+_HEAD = "bbox_head.multi_level_{}.{}"
 
 
 class _Graph:
@@ -51,24 +52,35 @@ class _Graph:
         return str(self.constants[-1].name)
 
 
-def yunet(path: Path, strides: Sequence[int]) -> bytes:
-    """Free YuNet's height and width, and join its outputs over the strides.
+def yunet(path: Path) -> bytes:
+    """Free YuNet's height and width, and run the four heads of each stride as one.
 
-    The outputs are cls x obj (1, cells, 1), boxes (1, cells, 4) and landmarks (1, cells, 10).
+    The output is (1, 16, cells): the logits of cls and obj, then the box, then five landmarks.
     """
-    original, graph = onnx.load(path).graph, _Graph()
+    original = onnx.load(path).graph
+    graph = _Graph()
+    stored = {each.name: numpy_helper.to_array(each) for each in original.initializer}
     first = original.node[0]
-    filters = next(each for each in original.initializer if each.name == first.input[1])
-    to_rgb = numpy_helper.to_array(filters)[:, ::-1].copy()  # It was trained on BGR.
-    filters.CopyFrom(numpy_helper.from_array(to_rgb, filters.name))
+    stored[first.input[1]] = stored[first.input[1]][:, ::-1].copy()  # It was trained on BGR.
     first.input[0] = graph.image
-    graph.nodes += original.node
-    graph.constants += original.initializer
-    classes, objects, boxes, landmarks = (
-        graph("Concat", *(f"{name}_{stride}" for stride in strides), axis=1)
-        for name in ("cls", "obj", "bbox", "kps")
-    )
-    return graph.serialised(11, graph("Mul", classes, objects), boxes, landmarks)
+    by_weights = {node.input[1]: node for node in original.node if node.op_type == "Conv"}
+    heads = [by_weights[f"{_HEAD.format('cls', level)}.conv1.weight"] for level in range(3)]
+    graph.nodes += takewhile(lambda node: node != heads[0], original.node)
+    used = {name for node in graph.nodes for name in node.input}
+    graph.constants += [numpy_helper.from_array(stored[n], n) for n in sorted(used & stored.keys())]
+
+    def joined(level: int, part: str) -> Floats:
+        names = (_HEAD.format(head, level) for head in ("cls", "obj", "bbox", "kps"))
+        return np.concatenate([stored[f"{name}.{part}"] for name in names])
+
+    outputs = []
+    for level, head in enumerate(heads):
+        pointwise = joined(level, "conv1.weight"), joined(level, "conv1.bias")
+        depthwise = joined(level, "conv2.weight"), joined(level, "conv2.bias")
+        value = graph("Conv", head.input[0], *pointwise)
+        value = graph("Conv", value, *depthwise, group=16, pads=[1] * 4)
+        outputs.append(graph("Reshape", value, np.array([1, 16, -1], np.int64)))
+    return graph.serialised(11, graph("Concat", *outputs, axis=2))
 
 
 def sface(path: Path) -> bytes:

@@ -176,7 +176,7 @@ def test_the_prepared_graphs_agree_with_the_makers(weights):
     theirs = np.concatenate(
         session.run(["kps_8", "kps_16", "kps_32"], {"input": blue_first}), axis=1
     )
-    assert np.allclose(yunet_network._NETWORK(pixels)[2], theirs, atol=1e-3)
+    assert np.allclose(yunet_network._NETWORK(pixels)[0][0, 6:].T, theirs, atol=1e-3)
 
 
 def _plain_options():

@@ -44,18 +44,28 @@ def hits_in(pixels: Vectors, least: float) -> list[Hit]:
     confidence = sqrt(cls obj), centre = (cell + box[:2]) stride, size = exp(box[2:]) stride, and
     landmarks = (cell + offsets) stride.
     """
-    squared, boxes, offsets = (output[0] for output in _NETWORK(pixels))
-    found = np.flatnonzero(squared[:, 0] >= least**2)
-    found = found[np.argsort(-squared[found, 0], kind="stable")]
+    outputs = _NETWORK(pixels)[0][0]
+    # Neither factor is over 1, so this quick test of cls loses nothing.
+    found = np.flatnonzero(outputs[0] >= math.log(least**2 / (1 - least**2)))
+    squared = 1 / (1 + np.exp(-outputs[:2, found].clip(-30))).prod(axis=0)
+    likely = np.flatnonzero(squared >= least**2)
+    if not len(likely):
+        return []
+    likely = likely[np.argsort(-squared[likely], kind="stable")]
+    found = found[likely]
+    boxes = outputs[2:6, found].T
     cells, strides = (grid[found] for grid in _cells(*pixels.shape[:2]))
-    centres, sizes = (cells + boxes[found, :2]) * strides, np.exp(boxes[found, 2:]) * strides
-    hits, open_ = [], np.ones(len(found), bool)
-    while open_.any():
-        best = int(open_.argmax())
+    centres = (cells + boxes[:, :2]) * strides
+    sizes = np.exp(boxes[:, 2:]) * strides
+    hits = []
+    unclaimed = np.ones(len(found), bool)
+    while unclaimed.any():
+        best = int(unclaimed.argmax())
         corners = centres[best] + _CORNERS * sizes[best]
-        landmarks = (cells[best] + offsets[found[best]].reshape(5, 2)) * strides[best]
-        hits.append(Hit(math.sqrt(squared[found[best], 0]), np.concatenate([corners, landmarks])))
-        open_ &= (np.abs(centres - centres[best]) > np.minimum(sizes, sizes[best]) / 2).any(axis=1)
+        landmarks = (cells[best] + outputs[6:, found[best]].reshape(5, 2)) * strides[best]
+        hits.append(Hit(math.sqrt(squared[likely[best]]), np.concatenate([corners, landmarks])))
+        apart = np.abs(centres - centres[best]) > np.minimum(sizes, sizes[best]) / 2
+        unclaimed &= apart.any(axis=1)
     return hits
 
 
@@ -70,7 +80,7 @@ def _cells(height: int, width: int) -> tuple[Floats, Floats]:
 def _prepare(path: Path) -> bytes:
     from kfda_face.faces import graphs
 
-    return graphs.yunet(path, STRIDES)
+    return graphs.yunet(path)
 
 
-_NETWORK = Network(WEIGHTS, _prepare, revision=1)
+_NETWORK = Network(WEIGHTS, _prepare, revision=2)
