@@ -22,6 +22,7 @@ from kfda_face.evaluation.protocols.splitting import DEFAULT_PROTOCOL
 from kfda_face.evaluation.running.results import Result
 from kfda_face.evaluation.running.runs import evaluate
 from kfda_face.reports.folder import ReportFolder
+from kfda_face.reports.group_rows import group_table
 from kfda_face.reports.records import FORMATS, format_records
 from kfda_face.reports.result_rows import comparison_table, plain_rows, readable_table
 from kfda_face.reports.sweeps import sweeps_of
@@ -57,6 +58,13 @@ from kfda_face.settings.presets import DEFAULT
     multiple=True,
     help="Also score probes under noise=10,20 (grey levels), occlusion=0.2 (share of the face), "
     "blur=2 (pixels) or resolution=16 (the face's width); repeatable.",
+)
+@click.option(
+    "--by",
+    metavar="COLUMN[=A,B]",
+    multiple=True,
+    help="Also give the figures of each group in a column of the list, such as sex; or age=3,13 "
+    "for ranges that start at those numbers. Repeatable.",
 )
 @click.option(
     "--repeats", metavar="N", type=int, help="Of random, open-set and kfold. [default: 10, 10, 1]"
@@ -118,30 +126,31 @@ def command(
 def _tables(results: list[Result], records: list[dict[str, Any]]) -> Iterator[str]:
     """Yield the sweeps last, where they stay on the screen."""
     yield table(readable_table(records, wide=False).rows) + "\n"
-    if comparisons := comparison_table(records):
-        yield f"\n{table(comparisons.rows)}\n"
+    for further in (comparison_table(records), group_table(records, wide=False)):
+        if further:
+            yield f"\n{table(further.rows)}\n"
     for sweep in sweeps_of(results):
         yield f"\n{printable(sweep.title)}\n{table(sweep.rows())}\n"
 
 
 def _notes(result: Result) -> Iterator[str]:
     samples = result.samples
-    yield from samples.dataset.notes
+    yield from samples.notes
     for file, reason in result.scanned.failures:
         yield f"Skipped {file}, which counts as an error wherever it is a probe: {reason}"
-    if (
-        result.degradation
-        and (lost := len(result.probes.failures) - len(result.scanned.failures)) > 0
-    ):
+    lost = len(result.probes.failures) - len(result.scanned.failures)
+    if lost > 0:
         yield f"Under {result.degradation}, {count_of(lost, 'more image')} gave no face."
     if len(samples.people) == 1:
         yield f"{samples.name} has one person, so rank-1 accuracy says nothing."
-    if (model := result.model) and (absent := set(samples.people) - set(model.people)):
+    absent = set(samples.people) - set(result.model.people) if result.model else ()
+    if absent:
         yield f"Not in the model, so counted as strangers: {some_of(sorted(absent))}."
-    if groups := samples.duplicates():
+    repeats = sum(len(group) - 1 for group in samples.duplicates())
+    if repeats:
         given = result.protocol.startswith(("splits:", "pairs:"))
         effect = (
             "The given splits are followed anyway" if given else "No split has one on both sides"
         )
-        counted = count_of(sum(len(group) - 1 for group in groups), "duplicate image")
+        counted = count_of(repeats, "duplicate image")
         yield f"{samples.name} has {counted}. {effect}; --format json lists them."

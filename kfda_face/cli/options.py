@@ -68,7 +68,8 @@ def layout_options(command: Command) -> Command:
     variables = click.option(
         "--variables",
         metavar="DATA,LABELS",
-        help="Which to take from a .mat or .npz file, or a CSV file's column of labels, if asked.",
+        help="Which to take from a .mat or .npz file; or a CSV file's columns of features and then "
+        "of labels, as in 'f*,label' or 3..130,1.",
     )
     shape = click.option(
         "--shape", metavar="WIDTHxHEIGHT", help="Of the pictures in a file's rows, if asked."

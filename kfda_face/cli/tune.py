@@ -56,15 +56,18 @@ def command(output: str, force: bool, form: str, overrides: dict[str, Any], **pl
         )
     tuning = tune(**plan, **overrides)
     notify(tuning.notes, tuning.skipped)
-    values = tuning.settings.to_mapping()
+    values = tuning.settings.acting()
+    if tuning.settings.feature_file:  # A config's paths start at its own folder.
+        values["features"] = os.path.abspath(values["features"])
     Path(output).write_text(tomli_w.dumps(values), encoding="utf-8")
     if form == "json":
         figures = ("config", "accuracy", "accuracy_std", "untuned_accuracy", "candidates", "folds")
         record = {name: getattr(tuning, name) for name in figures}
         emit([json_line(record | {"output": output, "settings": values}), "\n"], form)
         return
+    chosen = ", ".join(f"{name} = {values[name]}" for name in SEARCHED if name in values)
     say(
-        f"Wrote {output}: {', '.join(f'{name} = {values[name]}' for name in SEARCHED)}.",
+        f"Wrote {output}: {chosen}.",
         f"Accuracy with tuning ({tuning.candidates} candidates, {tuning.folds} outer folds): "
         f"{percent(tuning.accuracy, 2)} ± {100 * tuning.accuracy_std:.2f}.",
         f"Without tuning, as {tuning.config}: {percent(tuning.untuned_accuracy, 2)}.",

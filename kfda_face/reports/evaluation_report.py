@@ -2,12 +2,10 @@
 
 import json
 import os
-import platform
 import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -24,21 +22,28 @@ from kfda_face.evaluation.running.results import Result
 from kfda_face.reports import plots
 from kfda_face.reports.figures import Line, Plot, line_plot
 from kfda_face.reports.folder import ReportFolder
+from kfda_face.reports.group_rows import group_table
 from kfda_face.reports.pages import render
+from kfda_face.reports.provenance import provenance
 from kfda_face.reports.records import json_array
 from kfda_face.reports.result_rows import (
     Table,
     comparison_table,
+    methods_table,
     person_rows,
     plain_rows,
     readable_table,
     score_rows,
 )
 from kfda_face.reports.sweeps import Sweep, sweeps_of
-from kfda_face.reports.tables import csv_text, latex, latex_document
+from kfda_face.reports.tables import csv_lines, csv_text, latex, latex_document
 
 MOST_DETAILED = 12
 """A sweep with more results than this gets figures and scores for each only on request."""
+_CAPTIONS = {
+    "methods": "Accuracy in %, with the best in bold",
+    "groups": "By group, with 95% intervals",
+}
 
 
 def write_report(
@@ -67,12 +72,17 @@ def write_report(
     records, sweeps = [result.to_mapping() for result in results], sweeps_of(results)
     if details is None:
         details = not sweeps or len(results) <= MOST_DETAILED
-    report, run = _Report(workers or Workers()), _provenance(results, command)
+    report, run = _Report(workers or Workers()), provenance(results, command)
     shown = [report.sweep(number, sweep) for number, sweep in enumerate(sweeps, 1)]
-    tables = {"results": readable_table(records), "comparisons": comparison_table(records)}
+    tables = {
+        "results": readable_table(records),
+        "comparisons": comparison_table(records),
+        "methods": methods_table(records),
+        "groups": group_table(records),
+    }
     for name, table in tables.items():
         if table:
-            report.table(name, table, name.capitalize())
+            report.table(name, table, _CAPTIONS.get(name, name.capitalize()))
     groups = defaultdict(list)
     for result, record in zip(results, records, strict=True):
         groups[result.dataset, result.protocol, result.seed, result.degradation].append(
@@ -132,21 +142,23 @@ class _Report:
         under = [first.protocol] * several + [str(first.degradation)] * bool(first.degradation)
         stem = "-".join([str(number), *map(_stem, [Path(first.dataset).stem, *under])])
         ranked = isinstance(first.scores, Scores)
-        if first.splits and ranked and not first.degradation:
-            self.files[f"splits/{stem}.json"] = [splits_to_json(first.samples, first.splits)]
+        divided = next((result for result in results if result.splits), None)
+        if divided and ranked and not first.degradation:
+            self.files[f"splits/{stem}.json"] = [splits_to_json(divided.samples, divided.splits)]
         section = {"record": entries[0][1], "first": first}
         if not details:
             return section
         curves, views = plots.curve_plots(results), [view_of(r, self.workers) for r in results]
         if seen := [(r.config, own) for r, own in zip(results, views, strict=True) if own]:
             curves["spectrum"] = plots.spectrum_plot(seen)
-        if first.splits and ranked and not first.degradation:
+        chains = [result for result in results if result.splits and not result.variant.classifier]
+        if chains and ranked and not first.degradation:
             lines = [
                 Line(
                     r.config,
                     *accuracy_by_components(r.scanned, r.splits, r.settings, self.workers),
                 )
-                for r in results
+                for r in chains
             ]
             curves["components"] = line_plot(lines, "Principal components", "Accuracy", "log")
         return section | {
@@ -160,7 +172,7 @@ class _Report:
 
     def config(self, name: str, result: Result, views: SubspaceView | None) -> dict[str, Any]:
         samples, scores, own = result.samples, result.scores, {}
-        self.files[f"scores/{name}.csv"] = (csv_text([row]) for row in score_rows(samples, scores))
+        self.files[f"scores/{name}.csv"] = csv_lines(score_rows(result))
         shown: dict[str, Any] = {"result": result}
         if isinstance(scores, Scores):
             own["confusions"] = plots.confusion_plot(samples.people, scores)
@@ -184,24 +196,6 @@ def _sweep_plot(sweep: Sweep) -> Plot:
         lines.append(Line(name, *np.transpose(sorted(points))))
     scale = "log" if x.min() > 0 and x.max() >= 50 * x.min() else "linear"
     return line_plot(lines, sweep.axis, "Accuracy", scale, () if numbers else sweep.values)
-
-
-def _provenance(results: Sequence[Result], command: str) -> dict[str, Any]:
-    libraries = ["kfda-face", "numpy", "scipy", "pillow", "scikit-image"]
-    return {
-        "command": command,
-        "seed": results[0].seed,
-        "versions": {"python": platform.python_version()}
-        | {name: version(name) for name in libraries},
-        "system": f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores",
-        "data_hashes": {result.dataset: result.samples.fingerprint for result in results},
-        "settings": {result.config: result.settings.to_mapping() for result in results},
-        "seconds": [
-            {"dataset": r.dataset, "config": r.config, "protocol": r.protocol} | r.seconds
-            for r in results
-            if not r.degradation
-        ],
-    }
 
 
 def _config_stem(result: Result) -> str:

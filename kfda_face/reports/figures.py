@@ -4,19 +4,18 @@ import io
 import logging
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, NamedTuple
 
 import matplotlib as mpl
 import numpy as np
-from matplotlib import font_manager
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 
 from kfda_face.base.arrays import Floats
 from kfda_face.base.text import printable
+from kfda_face.reports.fonts import USUAL_FONT, fonts_for
 from kfda_face.reports.tables import Row
 
 WIDTH = 5.4
@@ -28,7 +27,6 @@ COLOURS = (
 MARKERS = "os^DvPX<>*h"
 DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 2)), (0, (2, 2)))
 MOST_LINES = 30
-_FONT = "DejaVu Sans"
 _PERCENT = FuncFormatter(lambda share, _: f"{100 * share:.4g}%")
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",  # The browser draws the letters, in any script.
@@ -37,7 +35,7 @@ _STYLE: dict[Any, Any] = {
     "text.parse_math": False,
     "text.usetex": False,
     "font.size": 9,
-    "font.sans-serif": [_FONT, "Arial"],
+    "font.sans-serif": [USUAL_FONT, "Arial"],
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": "#8a939c",
@@ -67,7 +65,9 @@ class Line(NamedTuple):
 @contextmanager
 def drawing(plot: Plot, height: float, texts: Iterable[str] = ()) -> Iterator[Figure]:
     """Yield a figure, and then save it in `plot`. texts: users' words, which may need fonts."""
-    style: dict[Any, Any] = _STYLE | {"font.family": ["sans-serif", *_fonts_for("".join(texts))]}
+    logging.getLogger("fontTools").setLevel(logging.ERROR)  # It reports each table that it drops.
+    others = [font.name for font in fonts_for("".join(texts))[1:]]
+    style: dict[Any, Any] = _STYLE | {"font.family": ["sans-serif", *others]}
     # matplotlib warns of letters that no font has, although the browser draws the SVG's.
     with mpl.rc_context(style), warnings.catch_warnings(action="ignore", category=UserWarning):
         figure = Figure(figsize=(WIDTH, height), layout="constrained")
@@ -138,24 +138,3 @@ def label(text: str, longest: int) -> str:
     """Return users' text, shortened in the middle if need be."""
     text = printable(text)
     return text if len(text) <= longest else f"{text[: longest // 2]}…{text[1 - longest // 2 :]}"
-
-
-def _fonts_for(text: str) -> list[str]:
-    """Return installed fonts for the letters that the usual one lacks, since a PDF embeds them."""
-    logging.getLogger("fontTools").setLevel(logging.ERROR)  # It reports each table that it drops.
-    missing, found = {ord(char) for char in text if not char.isascii()}, []
-    regular = (
-        f for f in font_manager.fontManager.ttflist if (f.style, f.weight) == ("normal", 400)
-    )
-    for font in sorted(regular, key=lambda font: (font.name != _FONT, font.name)):
-        if missing and "Last Resort" not in font.name and missing & _letters(font.fname):
-            missing -= _letters(font.fname)
-            found.append(font.name)
-    return found
-
-
-@cache
-def _letters(path: str) -> set[int]:
-    with suppress(OSError, RuntimeError):
-        return set(font_manager.get_font(path).get_charmap())
-    return set()

@@ -25,7 +25,7 @@ def curve_plots(results: Sequence[Result]) -> dict[str, Plot]:
         if isinstance(scores, Scores):
             within = scores.cmc()[:20]
             cmc.append(Line(name, np.arange(1.0, len(within) + 1), within))
-            found.append(Line(name, *_thinned(*scores.found_curve())))
+            found.append(Line(name, *_thinned(*scores.open_set.roc())))
     plots = {"roc": line_plot(roc, "False accepts", "True accepts", "rate")}
     if cmc:
         plots["cmc"] = line_plot(cmc, "Rank", "Probes within that rank")

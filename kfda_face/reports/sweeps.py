@@ -85,7 +85,9 @@ def _sweeps(results: Sequence[Result]) -> Iterator[Sweep]:
 def _conditions(result: Result, changed: Sequence[str]) -> dict[str, str]:
     """Return what a result was run with, without the settings that are idle in it."""
     settings = result.settings
-    acting = {name: spelled(getattr(settings, name)) for name in changed if settings.acts(name)}
+    acting = {
+        name: spelled(getattr(settings, name)) for name in changed if result.variant.acts(name)
+    }
     return acting | {_PROTOCOL: result.protocol, _DEGRADATION: str(result.degradation or _CLEAN)}
 
 

@@ -102,6 +102,9 @@ SIZE = Kind(
     lambda text: tuple(map(int, text.split("x"))),
     "WIDTHxHEIGHT",
 )
+FILE = Kind(
+    lambda value: isinstance(value, str) and "\0" not in value, "a path in quotes", metavar="FILE"
+)
 PATTERNS = Kind(
     lambda value: _list_of(lambda pattern: isinstance(pattern, str), value),
     'a list such as ["*.bad"]',

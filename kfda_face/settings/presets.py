@@ -11,6 +11,7 @@ from typing import Any
 
 from kfda_face.base.errors import SettingError, suggest
 from kfda_face.base.text import read_text
+from kfda_face.faces.descriptors.features import FEATURES
 from kfda_face.media.sources import path_of
 from kfda_face.settings.schema import Settings, check, refuse_idle
 
@@ -20,6 +21,8 @@ type Config = str | os.PathLike[str] | Settings
 AUTO = DEFAULT = "auto"
 """The preset that stands for another; `settings.auto` says which."""
 LARGEST_CONFIG = 1_000_000
+_DESCRIPTOR_OF_FILE = {"features": FEATURES}
+"""The settings that name a file, and the descriptor that naming one implies."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,7 @@ class Request:
     @classmethod
     def of(cls, config: Config, overrides: Mapping[str, Any]) -> Request:
         """Read and check a config and its overrides."""
+        overrides = _with_files(overrides, "")
         check(overrides)
         if isinstance(config, Settings):
             return cls("settings", AUTO, config.to_mapping(), overrides, settled=True)
@@ -117,7 +121,17 @@ def _read(path: Path) -> tuple[str, dict[str, Any]]:
         if tables := [key for key, value in values.items() if isinstance(value, dict)]:
             raise SettingError(f"Settings have no sections, such as [{tables[0]}].", "Remove it.")
         check(values)
-    return parent, values
+    return parent, _with_files(values, os.path.dirname(path))
+
+
+def _with_files(values: Mapping[str, Any], folder: str) -> dict[str, Any]:
+    """Start each file's path at `folder`, and add the descriptor that it implies."""
+    completed = dict(values)
+    for name, descriptor in _DESCRIPTOR_OF_FILE.items():
+        if isinstance(values.get(name), str | os.PathLike) and values[name]:
+            completed[name] = os.path.join(folder, os.path.expanduser(values[name]))
+            completed.setdefault("descriptor", descriptor)
+    return completed
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from kfda_face.faces.descriptors import Descriptor
 from kfda_face.faces.descriptors.features import FEATURES, Features
 from kfda_face.faces.descriptors.table import DESCRIPTORS
 from kfda_face.faces.scanning import FIND_FACES
-from kfda_face.settings.kinds import PATTERNS, SIZE, SWITCH, Kind, number, one_of, whole
+from kfda_face.settings.kinds import FILE, PATTERNS, SIZE, SWITCH, Kind, number, one_of, whole
 
 _DESCRIPTORS = DESCRIPTORS | {FEATURES: Features}
 
@@ -68,6 +68,9 @@ class Settings:
     )
     mirror: bool = _setting(
         True, SWITCH, "Also learn from mirror images.", _obeyed("mirror"), off=False
+    )
+    features: str = _setting(
+        "", FILE, "Your own vectors, with each one's path.", _obeyed("features"), off=""
     )
     find_faces: str = _setting(
         "auto",
@@ -173,6 +176,15 @@ class Settings:
         only = DECLARATIONS[name].only
         return only is None or only.holds(getattr(self, only.other))
 
+    def acting(self) -> dict[str, Any]:
+        """Return the values of the settings that have an effect."""
+        return {name: value for name, value in self.to_mapping().items() if self.acts(name)}
+
+    @property
+    def feature_file(self) -> bool:
+        """Whether the vectors come from a file beside the data set."""
+        return self.descriptor == FEATURES and bool(self.features)
+
     @property
     def fits_gamma(self) -> bool:
         """Whether gamma must come from the training vectors, their scale being unknown."""
@@ -201,6 +213,10 @@ class Settings:
 
 
 DECLARATIONS: dict[str, Declaration] = {f.name: f.metadata["declaration"] for f in fields(Settings)}
+DESCRIBING = {"descriptor", "find_faces", "exclude"}.union(
+    own.name for descriptor in _DESCRIPTORS.values() for own in fields(descriptor)
+)
+"""The settings that decide the vectors, as against what is done with them."""
 
 
 def check(values: Mapping[str, Any]) -> None:

@@ -85,7 +85,7 @@ def test_tuning_mends_a_bad_start(faces):
     assert tuning.untuned_accuracy < 0.9 < 0.95 < tuning.accuracy
     assert tuning.settings.components != 1
     assert kfda_face.train(faces, None, config=tuning.settings).model.settings == tuning.settings
-    (result,) = kfda_face.evaluate(faces, **tuning.settings.to_mapping())
+    (result,) = kfda_face.evaluate(faces, **tuning.settings.acting())
     assert result.settings == tuning.settings
 
 
@@ -142,7 +142,7 @@ def test_mat_splits_are_followed_as_they_are(kfda):
     savemat("set.mat", {"fea": rows, "gnd": [1, 1, 2, 2, 3, 1]})
     Path("splits").mkdir()
     savemat("splits/1.mat", {"trainIdx": np.uint8([1, 3, 5]), "testIdx": [2, 4]})
-    savemat("splits/2.mat", {"trainIdx": [1, 3, 5], "testIdx": [1, 6]})
+    savemat("splits/2.mat", {"trainIdx": [1, 3, 5], "testIdx": [2, 6]})
     (record,) = kfda.json(
         "evaluate", "set.mat", "--config", "baseline", "--protocol", "splits:splits"
     )
@@ -156,7 +156,8 @@ def test_a_model_scores_as_identify_does(kfda, model, faces, probes):
     assert (record["accuracy"], record["found"], record["strangers_named"]) == (1, 1, 0)
     with next(Path("r/scores").iterdir()).open() as file:
         scores = {row["file"]: float(row["score"]) for row in csv.DictReader(file)}
-    assert scores == {r["file"]: r["score"] for r in kfda.json("identify", probes)}
+    printed = {r["file"]: r["score"] for r in kfda.json("identify", probes)}
+    assert scores == pytest.approx(printed, abs=6e-7)  # `identify` prints six digits.
     (tested,) = kfda.json("evaluate", faces, "--test", probes)
     assert tested["equal_error_rate"] == record["equal_error_rate"]
     assert "trained on every image" in kfda("evaluate", faces, "--model", model, status=1).stderr
@@ -191,14 +192,39 @@ def test_the_shortcuts_agree_with_the_whole_curve():
         assert claims.true_accepts(0.001) is None
 
 
-def test_one_round_is_a_paired_t_test_over_people(monkeypatch):
+def test_one_round_without_mutual_confusions_is_a_paired_t_test_over_people():
     first, second = random_scores(0), random_scores(1)
+    for scores in (first, second):  # Each is only ever taken for the next, never the reverse.
+        for step in (2, 3, 4):
+            scores.matrix[np.arange(200), (scores.label + step) % 5] = -9
     expected = stats.ttest_rel(*(np.bincount(s.label, s.right) / 40 for s in (first, second)))
-    monkeypatch.setattr("kfda_face.evaluation.metrics.significance._mutual", lambda *_: 0)
     found = compare(first, second, "")
     assert found.p_value == pytest.approx(expected.pvalue)
     assert (found.low, found.high) == pytest.approx(tuple(expected.confidence_interval()))
     assert compare(first, first, "").p_value == 1
+
+
+def test_people_who_are_taken_for_each_other_widen_the_interval_as_the_formula_says():
+    ours, theirs = random_scores(0, rounds=4), random_scores(1, rounds=4)
+    theirs.matrix[theirs.label == 0, 1] += 2
+    theirs.matrix[theirs.label == 1, 0] += 2
+    gains = ours.right.astype(int) - theirs.right
+    lead = gains.mean()
+    between_people = sum(
+        (0.2 * (gains[ours.label == p].mean() - lead)) ** 2 / 0.8 for p in range(5)
+    )
+    between_rounds = gains.reshape(4, 50).mean(axis=1).var(ddof=1) / 4
+
+    def part(p, q):
+        counts = [np.sum((s.label == p) & (s.matrix.argmax(axis=1) == q)) for s in (theirs, ours)]
+        return (counts[0] - counts[1]) / 200
+
+    mutual = sum(part(p, q) * part(q, p) for p in range(5) for q in range(5) if p != q)
+    assert mutual > between_people / 2
+    law = stats.t(4, lead, np.sqrt(between_people + between_rounds + mutual))
+    found = compare(ours, theirs, "")
+    assert (found.low, found.high) == pytest.approx(law.interval(0.95))
+    assert found.p_value == pytest.approx(2 * law.cdf(0))
 
 
 def test_rounds_are_tallied():

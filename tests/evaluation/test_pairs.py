@@ -107,3 +107,47 @@ def test_a_pair_is_compared_in_the_whitened_space(distance):
     assert found == pytest.approx(
         cosines if distance == "cosine" else -np.linalg.norm(a - b, axis=1)
     )
+
+
+def plain_pairs(line):
+    """Return twelve matched and twelve mismatched pairs as lines of this form."""
+    photo = "{0}/{0}_{1:04}.png".format
+    pairs = [(n, n, 1) for n in range(12)] + [(n, n + 12, 0) for n in range(12)]
+    return [
+        line.format(
+            a=photo(PEOPLE[a], 1), b=photo(PEOPLE[b], 2), same=same, yes=bool(same), k=a % 3
+        )
+        for a, b, same in pairs
+    ]
+
+
+@pytest.mark.parametrize(
+    ("heading", "line", "folds"),
+    [
+        ("", "{a},{b},{same}", 10),
+        ("", "/moved/{a} /moved/{b} {same} {k}", 3),
+        ("My pairs\r\nFold;Same;Left;Right", "{k};{yes};{a};{b}\r", 3),
+    ],
+)
+def test_plain_lists_of_pairs_in_any_order(lfw, heading, line, folds):
+    records = []
+    for lines in (plain_pairs(line), plain_pairs(line)[::-1]):
+        Path("pairs.txt").write_text("\n".join([heading, *lines]))
+        records.append(run(lfw)[0].to_mapping())
+    assert (records[0]["probes"], records[0]["splits"]) == (24, folds)
+    assert records[0]["auc"] > 0.9
+    assert records[0]["pairs"]["thresholds"] == pytest.approx(records[1]["pairs"]["thresholds"])
+
+
+@pytest.mark.parametrize(
+    ("last", "message"),
+    [
+        ("Name_A/Name_A_0001.png,Name_B/Name_A_0002.png,1", "line 25: 'Name_B/Name_A_0002.png'"),
+        ("Name_A/Name_A_0001.png,Name_A/Name_A_0002.png", "line 25: '' does not say"),
+        ("Name_A/Name_A_0001.png,Name_A/Name_A_0002.png,1,3", "line 1, has no fold"),
+    ],
+)
+def test_bad_plain_lists_are_explained(lfw, last, message):
+    Path("pairs.txt").write_text("\n".join([*plain_pairs("{a},{b},{same}"), last]))
+    with pytest.raises(KfdaError, match=message):
+        run(lfw)

@@ -32,6 +32,8 @@ class SubspaceView:
 
 def view_of(result: Result, workers: Workers) -> SubspaceView | None:
     """Look into the result's model, or fit its first split again. None if nothing was fitted."""
+    if result.variant.classifier:
+        return None
     probes = result.probes
     if result.model and isinstance(result.scores, Scores):
         recogniser, shown = result.model.recogniser, result.scores.sample

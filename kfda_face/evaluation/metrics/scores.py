@@ -6,13 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from kfda_face.base.arrays import Floats, Indices, Mask, evenly_spaced
+from kfda_face.base.arrays import Floats, Indices, Mask
 from kfda_face.evaluation.metrics.verification import Verification
 from kfda_face.evaluation.protocols.samples import Samples
 from kfda_face.evaluation.protocols.splitting import Split
 from kfda_face.evaluation.running.folds import Fold, Outcome
-
-MOST_IMPOSTORS = 500_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,22 +96,41 @@ class Scores:
         """Whether the probe could not be scored."""
         return self.predicted < 0
 
+    @cached_property
+    def ranks(self) -> Floats:
+        """The place of each probe's own person, from 1; infinite if they have no score."""
+        ranks = np.where(self.right, 1.0, np.inf)
+        wrong = np.flatnonzero(~self.right & np.isfinite(self.genuine))
+        matrix = self.matrix[wrong]
+        own = self.genuine[wrong, None]
+        earlier = np.arange(matrix.shape[1]) < self.label[wrong, None]
+        ranks[wrong] = 1 + ((matrix > own) | ((matrix == own) & earlier)).sum(axis=1)
+        return ranks
+
     def cmc(self) -> Floats:
         """Return the share of enrolled probes whose person is among the first k, for k from 1."""
-        wrong = np.flatnonzero(~self.right & np.isfinite(self.genuine))
-        matrix, own = self.matrix[wrong], self.genuine[wrong, None]
-        columns = np.arange(matrix.shape[1])
-        ahead = (matrix > own) | ((matrix == own) & (columns < self.label[wrong, None]))
-        within = self.right.sum() + np.bincount(ahead.sum(axis=1), minlength=len(columns)).cumsum()
+        ranks = self.ranks[np.isfinite(self.ranks)].astype(np.intp)
+        within = np.bincount(ranks - 1, minlength=self.matrix.shape[1]).cumsum()
         return np.asarray(within / max(int(np.count_nonzero(~self.stranger)), 1))
+
+    def impostor_matrix(self, rows: Indices) -> Floats:
+        """Return these rows of the scores, with -inf for each probe's own person."""
+        others = self.matrix[rows]
+        others[np.arange(len(rows)), self.label[rows]] = -np.inf
+        return others
 
     @cached_property
     def verification(self) -> Verification:
         """Each probe's claim to be each enrolled person."""
-        rows = evenly_spaced(len(self.label), max(MOST_IMPOSTORS // self.matrix.shape[1], 1))
-        others = self.matrix[rows]
-        others[np.arange(len(rows)), self.label[rows]] = -np.inf
-        return Verification.of(others[np.isfinite(others)], self.genuine[~self.stranger])
+        impostors = self.impostor_matrix(np.arange(len(self.label))).ravel()
+        impostors.sort()  # In place, since there may be hundreds of millions.
+        first = np.searchsorted(impostors, np.float32(-np.inf), "right")
+        return Verification(impostors[first:], np.sort(self.genuine[~self.stranger]))
+
+    def true_accepts_by_round(self, threshold: float) -> Floats:
+        """Return the share of each round's true claims that score above a threshold."""
+        enrolled = ~self.stranger
+        return _by_round(self.round[enrolled], self.genuine[enrolled] > threshold)
 
     def roc(self) -> tuple[Floats, Floats]:
         """Return false and true accept rates for one-to-one claims, as the threshold falls."""
@@ -123,15 +140,15 @@ class Scores:
         """Return the rate at which false accepts equal false rejects."""
         return self.verification.equal_error_rate()
 
-    def found_curve(self) -> tuple[Floats, Floats]:
-        """Return the shares of strangers named and of enrolled probes found, by threshold.
+    @cached_property
+    def open_set(self) -> Verification:
+        """Each probe's claim to be its best match, which is false for a stranger.
 
         Without strangers, each probe stands in for one by its best score for anybody else.
         """
         impostors = self.best[self.stranger] if self.stranger.any() else self.best_rival
-        return Verification.of(
-            impostors, np.where(self.right, self.best, -np.inf)[~self.stranger]
-        ).roc()
+        found = np.where(self.right, self.best, -np.inf)
+        return Verification.of(impostors, found[~self.stranger])
 
     def confusions(self) -> list[tuple[int, int, int]]:
         """Return (person, person taken for, times), most frequent first."""
@@ -164,19 +181,23 @@ class PairScores:
         return ~np.isfinite(self.score)
 
     @cached_property
-    def margin(self) -> Floats:
-        """The score less its fold's threshold, which makes the folds comparable."""
-        return self.score - self.thresholds[self.round]
+    def accepted(self) -> Mask:
+        """Whether the score reaches its fold's threshold."""
+        return np.asarray(self.score >= self.thresholds[self.round])
 
     @cached_property
     def right(self) -> Mask:
         """Whether the pair was scored, and fell on the right side of the threshold."""
-        return np.asarray(((self.margin >= 0) == self.same) & ~self.failed)
+        return np.asarray((self.accepted == self.same) & ~self.failed)
 
     @cached_property
     def verification(self) -> Verification:
         """Each pair's claim to show one person."""
-        return Verification.of(self.margin[~self.same & ~self.failed], self.margin[self.same])
+        return Verification.of(self.score[~self.same & ~self.failed], self.score[self.same])
+
+    def true_accepts_by_round(self, threshold: float) -> Floats:
+        """Return the share of each fold's matched pairs that score above a threshold."""
+        return _by_round(self.round[self.same], self.score[self.same] > threshold)
 
     def accuracies(self) -> Floats:
         """Return the share of pairs decided rightly in each fold."""

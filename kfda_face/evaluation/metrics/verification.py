@@ -4,10 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kfda_face.base.arrays import Floats
+from kfda_face.base.arrays import Floats, evenly_spaced
 
 FALSE_ACCEPTS = (0.01, 0.001, 0.0001)
 """The rates at which true accepts are reported."""
+STRANGER_RATES = (0.1, 0.01, 0.001)
+"""The shares of strangers named at which the share found is reported."""
+MOST_STEPS = 200_000
+"""A curve has a point at no more of the impostors' scores than this. Each point is exact."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +30,16 @@ class Verification:
         """Return false and true accept rates, as the threshold falls from above every score."""
         if not self._has_both:
             return np.empty(0), np.empty(0)
-        return self._rates(np.concatenate([self.impostors, self.genuine]))
+        some = self.impostors[evenly_spaced(len(self.impostors), MOST_STEPS)]
+        return self._rates(np.concatenate([some, self.genuine]))
+
+    def auc(self) -> float | None:
+        """Return the chance that a true claim scores above a false one, with ties as a half."""
+        if not self._has_both:
+            return None
+        below = np.searchsorted(self.impostors, self.genuine, "left")
+        up_to = np.searchsorted(self.impostors, self.genuine, "right")
+        return float((below + up_to).mean() / (2 * len(self.impostors)))
 
     def equal_error_rate(self) -> float | None:
         """Return the rate at which false accepts equal false rejects, between the nearest steps."""
@@ -41,11 +54,15 @@ class Verification:
         false, true = self._rates(np.concatenate([near, self.genuine]))
         return float(np.interp(0, false - (1 - true), false))
 
+    def threshold(self, rate: float) -> float | None:
+        """Return the least score that at most `rate` of false claims exceed; None with too few."""
+        allowed = int(rate * len(self.impostors) + 1e-9)
+        return float(self.impostors[-allowed - 1]) if allowed and self._has_both else None
+
     def true_accepts(self, rate: float) -> float | None:
-        """Return the true accepts with false ones at most `rate`; None with too few to tell."""
-        if not (self._has_both and (allowed := int(rate * len(self.impostors) + 1e-9))):
-            return None
-        return float(np.mean(self.genuine > self.impostors[-allowed - 1]))
+        """Return the share of true claims above that threshold."""
+        threshold = self.threshold(rate)
+        return None if threshold is None else float(np.mean(self.genuine > threshold))
 
     @property
     def _has_both(self) -> bool:

@@ -19,7 +19,7 @@ from kfda_face.core.open_set.unknown_strangers import rate_to_ask
 from kfda_face.core.recogniser import Chain, Recogniser, fit
 from kfda_face.core.subspace import Subspace
 from kfda_face.evaluation.protocols.splitting import Split
-from kfda_face.gallery.model import estimates_of, threshold_of
+from kfda_face.gallery.judging import Judge
 from kfda_face.settings.schema import Settings
 
 MOST_SOLVES = 3
@@ -104,7 +104,7 @@ def map_folds[Kept](
     Candidates with one kernel share its table over all the groups. What depends on a gallery's
     size is settled for each group, so that a group gives the same results in any company.
     """
-    plans = [[Plan(each, each.chain(*_size(folds))) for each in candidates] for folds in groups]
+    plans = [[Plan(each, each.chain(*size_of(folds))) for each in candidates] for folds in groups]
     sharing = defaultdict(list)
     for index, (settings, chain) in enumerate(plans[0]):
         sharing[chain.kernel, settings.fits_gamma].append(index)
@@ -141,11 +141,7 @@ def fit_plans(table: KernelTable, plans: Sequence[Plan], fold: Fold) -> Iterator
         started = time.perf_counter()
         cut = subspace(replace(chain.method, axes=None)).leading(chain.method.axes)
         recogniser = fit(chain, table, fold.rows, labels, cut)
-        threshold = None
-        if fold.stranger.any():
-            threshold = threshold_of(
-                settings, recogniser, estimates_of(settings, recogniser).caution
-            )
+        threshold = Judge(settings, recogniser).threshold if fold.stranger.any() else None
         rate, traits = settings.false_accept, settings.describer.traits
         if threshold and not traits.squared_distance:  # A user's own features.
             rate = rate_to_ask(traits.strangers, table.widened(fold.rows), labels, rate)
@@ -157,7 +153,8 @@ def whole_outcome(_: Fold, outcome: Outcome) -> Outcome:
     return outcome
 
 
-def _size(folds: Sequence[Fold]) -> tuple[int, int]:
+def size_of(folds: Sequence[Fold]) -> tuple[int, int]:
+    """Return the rows and the people of the largest training set."""
     largest = max(folds, key=lambda fold: len(fold.rows))
     return len(largest.rows), len(set(largest.labels.tolist()))
 

@@ -1,6 +1,7 @@
 """Score a trained model on labelled probes, exactly as `identify` would."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,29 +12,39 @@ from kfda_face.base.workers import Workers
 from kfda_face.evaluation.metrics.scores import Scores
 from kfda_face.evaluation.protocols.samples import Samples
 from kfda_face.evaluation.running.scanned_set import ScannedSet
+from kfda_face.evaluation.running.seen_probes import copies_by_pixels, copies_by_vectors
+from kfda_face.faces.face import Scan
 from kfda_face.faces.sample_scans import SampleScanner
 from kfda_face.gallery.identity import stored_digests
 from kfda_face.gallery.model import Model
 from kfda_face.media.datasets.dataset import Dataset
 from kfda_face.media.walking import Skipped
 
-SEEN = "The model was trained on the same image, so it is not scored."
+SEEN = "It is a training sample or a near-duplicate of one, so it is not scored."
 
 
 def scan_probes(
-    model: Model, name: str, dataset: Dataset, workers: Workers
+    model: Model, name: str, dataset: Dataset, training: Sequence[Scan], workers: Workers
 ) -> tuple[ScannedSet, Indices]:
-    """Describe photos as the model does, and return those that it was not trained on."""
-    started, scanner = time.perf_counter(), model.scanner()
-    scans = SampleScanner(scanner).scan(dataset.samples, workers)
+    """Describe photos as the model does, and return those that it was not trained on.
+
+    training: the model's own photos with their sketches, if they are at hand.
+    """
+    started = time.perf_counter()
+    scanner = model.scanner()
+    scans = SampleScanner(scanner, sketches=True).scan(dataset.samples, workers)
     digests = stored_digests(model, dataset.sources, [scan.digest for scan in scans])
     seen = np.isin(digests, [photo.digest for photo in model.photos])
-    if seen.all():
-        raise DataError(f"The model was trained on every image in {name}.", "Score other photos.")
-    skipped = [Skipped(scans[index].file, SEEN) for index in np.flatnonzero(seen)]
-    samples = Samples.of(
-        name, replace(dataset, skipped=dataset.skipped + skipped), scans, model.people
+    copies, notes = (
+        (copies_by_pixels(scans, training), []) if training else copies_by_vectors(scans, model)
     )
+    seen |= copies
+    if seen.all():
+        problem = f"The model was trained on every image in {name}, or on a near-duplicate."
+        raise DataError(problem, "Score other photos.")
+    skipped = [Skipped(scans[index].file, SEEN) for index in np.flatnonzero(seen)]
+    noted = replace(dataset, skipped=dataset.skipped + skipped, notes=dataset.notes + notes)
+    samples = Samples.of(name, noted, scans, model.people)
     seconds = time.perf_counter() - started
     return ScannedSet(samples, scans, model.setup, seconds, scanner), np.flatnonzero(~seen)
 

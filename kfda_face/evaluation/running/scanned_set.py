@@ -46,15 +46,16 @@ class ScannedSet:
     def of(cls, name: str, dataset: Dataset, choice: Choice, workers: Workers) -> ScannedSet:
         """Read and describe a data set."""
         started = time.perf_counter()
-        if dataset.vectors is None:
-            setup, scans = describe_dataset(dataset, choice, workers, sketches=True)
-        else:
-            setup = Setup(choice.settings, Framing(), choice.config)
-            scans = [
-                Scan(source.file, (Face(row),), digest=xxh3_128_hexdigest(row.tobytes()))
-                for source, row in zip(dataset.sources, dataset.vectors, strict=True)
-            ]
+        if dataset.vectors is not None:
+            return cls.of_vectors(Samples.of(name, dataset, _scans_of_vectors(dataset)), choice)
+        setup, scans = describe_dataset(dataset, choice, workers, sketches=True)
         return cls(Samples.of(name, dataset, scans), scans, setup, time.perf_counter() - started)
+
+    @classmethod
+    def of_vectors(cls, samples: Samples, choice: Choice) -> ScannedSet:
+        """Take the vectors that a data set holds."""
+        setup = Setup(choice.settings, Framing(), choice.config)
+        return cls(samples, _scans_of_vectors(samples.dataset), setup)
 
     def degraded(self, degradation: Degradation, seed: int, workers: Workers) -> ScannedSet:
         """Spoil every image, and describe it as a model of the clean ones would a probe."""
@@ -148,3 +149,11 @@ class ScannedSet:
         first = np.searchsorted(self.owners, np.arange(len(faces)) if samples is None else samples)
         offsets = np.array([-1 if face is None else face for face in faces], np.intp)
         return np.where(offsets < 0, -1, first + offsets)
+
+
+def _scans_of_vectors(dataset: Dataset) -> list[Scan]:
+    rows = () if dataset.vectors is None else dataset.vectors
+    return [
+        Scan(source.file, (Face(row),), digest=xxh3_128_hexdigest(row.tobytes()))
+        for source, row in zip(dataset.sources, rows, strict=True)
+    ]

@@ -13,8 +13,9 @@ from kfda_face.evaluation.protocols import splitting
 from kfda_face.evaluation.protocols.splitting import Split
 from kfda_face.evaluation.running.ranking import count_right
 from kfda_face.evaluation.running.scanned_set import ScannedSet
-from kfda_face.evaluation.running.variants import open_for, variants_of
+from kfda_face.evaluation.running.variants import layout_for, open_for, variants_of
 from kfda_face.gallery.memory import check_dataset_fits
+from kfda_face.media.datasets.feature_files import with_features
 from kfda_face.media.datasets.labelled import Labelled, name_of
 from kfda_face.media.walking import Skipped
 from kfda_face.settings.presets import DEFAULT, Config, Request
@@ -75,10 +76,12 @@ def tune(
             "'folds' or 'seed' is out of range.", "Give 2 folds or more, and a seed of 0 or more."
         )
     request, workers = Request.of(config, overrides), workers or Workers()
-    dataset = open_for([request], faces, variables, shape)
+    dataset = open_for([request], faces, layout_for([request], variables, shape))
     choice = variants_of([request], dataset)[0].choice
     # Any number of components has the memory check allow for an eigendecomposition.
     check_dataset_fits(dataset, replace(choice.settings, components=1))
+    if choice.settings.feature_file:
+        dataset = with_features(dataset, choice.settings.features)
     scanned = ScannedSet.of(name_of(faces), dataset, choice, workers)
     samples = scanned.samples
     outer = splitting.folds(samples, samples.by_name(), folds, seed)
@@ -107,7 +110,7 @@ def tune(
         candidates=len(candidates),
         folds=len(outer),
         skipped=samples.dataset.skipped + scanned.failures,
-        notes=samples.dataset.notes,
+        notes=samples.notes,
     )
 
 

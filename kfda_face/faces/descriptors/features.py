@@ -16,6 +16,8 @@ FEATURES = "features"
 class Features:
     """Stands for a descriptor of which nothing is known: not its scale, nor how strangers score."""
 
+    features: str = ""  # The file of vectors, unless the data set itself holds them.
+
     traits = Traits(
         id="features-1",
         length=None,
@@ -39,5 +41,5 @@ class Features:
         """Refuse, since only the user's own program could."""
         raise SettingError(
             f"The descriptor '{FEATURES}' cannot describe photos.",
-            "Choose another, or give `evaluate` or `tune` a file of feature vectors.",
+            "Choose another. Only `evaluate` and `tune` take feature vectors.",
         )

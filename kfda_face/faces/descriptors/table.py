@@ -27,6 +27,11 @@ def weights_of(descriptor: Descriptor) -> tuple[Weights, ...]:
     return (*(traits.detector.weights if traits.detector else ()), *traits.weights)
 
 
+def hashes_of(descriptor: Descriptor) -> list[tuple[str, str]]:
+    """Return the name and SHA-256 of each file of weights behind a descriptor."""
+    return [(weights.path.name, weights.sha256) for weights in weights_of(descriptor)]
+
+
 def make_ready(descriptor: Descriptor) -> None:
     """Download any weights that are missing, or raise an error that says what to run."""
     if (extra := descriptor.traits.extra) and find_spec(extra) is None:

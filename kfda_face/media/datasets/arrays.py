@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from kfda_face.base.arrays import Floats
 from kfda_face.base.errors import DataError, ImageError, SettingError, suggest
 from kfda_face.base.text import count_of, person_name, some_of
 from kfda_face.media.datasets.dataset import Dataset
+from kfda_face.media.datasets.pixel_scale import PixelScale
 from kfda_face.media.datasets.rows import as_pictures, picture_shapes
 from kfda_face.media.decoding import SHORTEST_SIDE
 from kfda_face.media.sources import Source
 
+LARGEST_FEATURE = 1e30
 _NO_PICTURE = ImageError("It is a feature vector.", "It has no picture.")
 
 
@@ -23,9 +24,11 @@ _NO_PICTURE = ImageError("It is a feature vector.", "It has no picture.")
 class Layout:
     """What a user has said about a file of arrays, where the file itself leaves doubt."""
 
-    variables: tuple[str, ...] = ()  # The data and the labels, or a CSV file's column of labels.
+    variables: tuple[str, ...] = ()  # The data, then the labels: variables, or a table's columns.
     shape: tuple[int, int] | None = None  # The width and height of the picture in each row.
     features: bool = False  # Whether the rows are feature vectors, whatever they look like.
+    probes: bool = False  # Whether the pictures are to be scored, and so must not set their scale.
+    scale: PixelScale | None = None  # That of the training pictures, if they were numbers too.
 
     @classmethod
     def of(cls, variables: Any, shape: Any, features: bool) -> Layout:
@@ -63,18 +66,23 @@ def list_array(
             f"In {path}, sample {usable.argmin() + 1} has no label, or a value that is not finite.",
             "Remove it, or fill it in.",
         )
-    dataset, size = Dataset(), None
-    if data.ndim == 2 and not layout.features and (size := _picture_size(path, data, layout)):
+    dataset = Dataset()
+    size = _picture_size(path, data, layout) if data.ndim == 2 and not layout.features else None
+    if size:
         data = as_pictures(data, size, by_columns=by_columns, settled=layout.shape is not None)
     contents: Any = [_NO_PICTURE] * len(data)
     if data.ndim == 2 or layout.features:
         dataset.vectors = np.ascontiguousarray(data.reshape(len(data), -1), np.float64)
-        if np.abs(dataset.vectors).max() > 1e30:
+        if np.abs(dataset.vectors).max() > LARGEST_FEATURE:
             raise DataError(f"{path} holds values over 1e30.", "Scale the features down.")
         counts = count_of(len(data), "feature vector"), dataset.vectors.shape[1]
         dataset.notes.append("{} holds {} of {:,} numbers, used as they are.".format(path, *counts))
     else:
-        contents = _images(path, data)
+        dataset.scale = _scale(path, data, layout)
+        contents = _images(path, data, dataset.scale)
+        if layout.probes and (not layout.scale or dataset.scale.clipped(data)):
+            note = f"The pixels of {path} were read on a scale of {dataset.scale}, clipped to it."
+            dataset.notes.append(note)
         if size and size[0] != size[1] and not layout.shape:
             found = f"{data.shape[2]}x{data.shape[1]}"
             dataset.notes.append(f"The rows of {path} were taken for pictures of {found} pixels.")
@@ -140,7 +148,14 @@ def _picture_size(path: str, rows: Any, layout: Layout) -> tuple[int, int] | Non
     )
 
 
-def _images(path: str, pictures: Any) -> list[Image.Image]:
+def _scale(path: str, pictures: Any, layout: Layout) -> PixelScale:
+    if layout.scale:
+        layout.scale.check(path, pictures)
+        return layout.scale
+    return PixelScale.usual(pictures) if layout.probes else PixelScale.fitted(pictures)
+
+
+def _images(path: str, pictures: Any, scale: PixelScale) -> list[Image.Image]:
     """Bring all the pictures to a scale of 0 to 255 together, so that their lighting stays."""
     if pictures.ndim == 4 and pictures.shape[1] == 3:
         pictures = np.moveaxis(pictures, 1, -1)
@@ -150,9 +165,7 @@ def _images(path: str, pictures: Any) -> list[Image.Image]:
             f"grey or RGB picture of at least {SHORTEST_SIDE}x{SHORTEST_SIDE}.",
             "For feature vectors, give `evaluate` or `tune` --descriptor features.",
         )
-    values: Floats = np.array(pictures, np.float32, order="C")
-    values -= values.min(initial=0)
-    if not 1 < values.max() <= 255:
-        values *= 255 / values.max(initial=1e-30)
-        np.minimum(values, 255, out=values)  # A hair over would be read as a 10-bit picture.
-    return [Image.fromarray(v if v.ndim == 2 else np.rint(v).astype(np.uint8)) for v in values]
+    levels = scale.grey_levels(pictures)
+    if levels.ndim == 4:  # Pillow has no deep colour.
+        return [Image.fromarray(own) for own in np.rint(levels).astype(np.uint8)]
+    return [Image.fromarray(own) for own in levels]

@@ -10,7 +10,8 @@ from kfda_face.media.datasets.dataset import Dataset
 from kfda_face.media.datasets.folders import LAYOUT, list_folder
 from kfda_face.media.datasets.lists import list_lines
 from kfda_face.media.datasets.matlab import mat_variables, npz_variables
-from kfda_face.media.datasets.tables import list_table
+from kfda_face.media.datasets.sheets import read_sheet
+from kfda_face.media.datasets.tables import is_table, list_table
 from kfda_face.media.pictures import is_image
 from kfda_face.media.sources import PathLike, Photos, path_of, sources_of
 
@@ -47,7 +48,7 @@ def open_samples(faces: Labelled, exclude: Sequence[str], layout: Layout) -> Dat
     if os.path.isdir(path):
         return list_folder(path, exclude)
     if os.path.exists(path) and not os.path.isfile(path):
-        return list_lines(path, exclude)  # A pipe can be read only once.
+        return _list_sheet(path, exclude, layout)  # A pipe can be read only once.
     if not os.path.isfile(path):
         raise DataError(f"There is no folder or file {path}.", "Check the path.")
     if read := {".mat": mat_variables, ".npz": npz_variables}.get(path[-4:].lower()):
@@ -56,7 +57,12 @@ def open_samples(faces: Labelled, exclude: Sequence[str], layout: Layout) -> Dat
         raise DataError(f"{path} has no labels.", "Save both with numpy.savez(file, x=x, y=y).")
     if is_image(path):
         raise DataError(f"{path} is a single image.", LAYOUT)
-    return list_table(path, layout) or list_lines(path, exclude)
+    return _list_sheet(path, exclude, layout)
+
+
+def _list_sheet(path: str, exclude: Sequence[str], layout: Layout) -> Dataset:
+    sheet = read_sheet(path)
+    return list_table(sheet, layout) if is_table(sheet, layout) else list_lines(sheet, exclude)
 
 
 def list_people(photos: Mapping[str, Photos], exclude: Sequence[str]) -> Dataset:

@@ -1,172 +1,154 @@
 """Tables of numbers with a column of labels, as pandas, MATLAB and spreadsheets write them."""
 
-import csv
 import os
 from collections import Counter
+from collections.abc import Sequence
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
 
-from kfda_face.base.errors import DataError, suggest
-from kfda_face.base.text import person_name, read_text
+from kfda_face.base.arrays import Floats
+from kfda_face.base.errors import DataError
+from kfda_face.base.text import person_name, some_of
 from kfda_face.media.datasets.arrays import Layout, list_array
+from kfda_face.media.datasets.columns import Column, columns_named, feature_columns, label_column
 from kfda_face.media.datasets.dataset import Dataset
+from kfda_face.media.datasets.sheets import Rows, Sheet, is_number, looks_like_path
 
-LARGEST_TABLE = 500_000_000
-_LABELS = (
-    "label",
-    "labels",
-    "person",
-    "subject",
-    "identity",
-    "class",
-    "target",
-    "gnd",
-    "y",
-    "name",
-)
-_NOT_FEATURES = {"", "id", "index", "unnamed: 0", *_LABELS} - {"y"}
+SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average")
+"""What spreadsheets call a last row that is no sample."""
 _FORMAT = "Write one sample a line: its numbers, and its label in a column headed 'label'."
 
 
-def list_table(path: str, layout: Layout) -> Dataset | None:
-    """Read a table of samples. None for a list of photos, whatever other columns it has."""
-    text = read_text(Path(path), LARGEST_TABLE, DataError)
-    lines = {n: s for n, s in enumerate(text.split("\n"), 1) if s.strip(' \t;,"')}
-    middle = [*lines.values()][len(lines) // 2] if lines else ""
-    delimiter = max(";\t, ", key=lambda mark: sum(map(_is_number, _cells(middle, mark))))
-    if sum(map(_is_number, _cells(middle, delimiter))) < 2:
-        return None
-    if not layout.features and any(_names_a_file(path, s) for s in islice(lines.values(), 20)):
-        return None
+class Table:
+    """A sheet's columns, without its titles and totals."""
 
-    rows = {number: _cells(line, delimiter) for number, line in lines.items()}
-    rows = _without_titles(path, rows)
-    first = next(iter(rows))
-    headings = [cell.lower() for cell in rows.pop(first)] if _is_heading(rows) else []
-    if len(rows) < 2:
-        raise DataError(f"{path} has fewer than two samples.", _FORMAT)
-    columns = list(zip(*rows.values(), strict=True))
-    label = _label_column(path, headings, columns, layout.variables)
-    names = headings or [str(place + 1) for place in range(len(columns))]
-    # A running number would give away the labels of a sorted table.
-    ignored = [
-        place
-        for place, cells in enumerate(columns)
-        if place != label
-        and (_is_text(cells) or _counts_up(cells) or names[place] in _NOT_FEATURES)
-    ]
-    kept = [place for place in range(len(columns)) if place != label and place not in ignored]
-    if not kept:
-        raise DataError(f"{path} has no column of features.", _FORMAT)
-    try:
-        data = np.array([[cell.replace(",", ".") for cell in columns[p]] for p in kept], float).T
-    except ValueError:
-        line, place = next(
-            (n, p) for n, row in rows.items() for p in kept if not _is_number(row[p])
-        )
-        problem = f"{path}, line {line}, column {place + 1}: {rows[line][place]!r} is not a number."
-        raise DataError(problem, "Fill it in, or remove the line.") from None
-    dataset = list_array(path, data, _people(columns[label]), layout, by_columns=False)
-    if ignored:
-        left_out = ", ".join(names[place] or str(place + 1) for place in ignored)
-        dataset.notes.append(f"Columns of {path} that are not features were left out: {left_out}.")
+    def __init__(self, sheet: Sheet) -> None:
+        self.sheet = sheet
+        self.notes: list[str] = []
+        rows = _full_rows(sheet)
+        headings = rows.pop(min(rows)) if _is_heading(rows) else None
+        while rows and (summary := _summary_in(rows[max(rows)])):
+            self.notes.append(f"{sheet.place(max(rows))}, '{summary}', was left out as no sample.")
+            del rows[max(rows)]
+        rows = {line: cells for line, cells in rows.items() if cells != headings}
+        if len(rows) < 2:
+            raise DataError(f"{sheet.path} has fewer than two samples.", _FORMAT)
+        self.lines = list(rows)
+        self.columns = [
+            Column(place + 1, headings[place] if headings else "", cells)
+            for place, cells in enumerate(zip(*rows.values(), strict=True))
+            if any(cells)
+        ]
+
+    @property
+    def paths(self) -> Column | None:
+        """The first column of file names, if there is one."""
+        return next((own for own in self.columns if all(map(looks_like_path, own.cells))), None)
+
+    def numbers(self, columns: Sequence[Column]) -> Floats:
+        """Return these columns as (rows, columns)."""
+        if not columns:
+            raise DataError(f"{self.sheet.path} has no column of features.", _FORMAT)
+        values = np.column_stack([column.values for column in columns])
+        for row, place in np.argwhere(np.isnan(values)).tolist():
+            column = columns[place]
+            if not is_number(column.cells[row]):
+                where = f"{self.sheet.place(self.lines[row])}, column {column.number}"
+                problem = f"{where}: {column.cells[row]!r} is not a number."
+                raise DataError(problem, "Fill it in, or remove the line.")
+        return values
+
+    def others(self, used: Sequence[Column]) -> list[Column]:
+        """Return the columns that are not among `used`."""
+        numbers = {column.number for column in used}
+        return [column for column in self.columns if column.number not in numbers]
+
+    def left_out_notice(self, columns: Sequence[Column]) -> str:
+        """Say that these columns were not taken for features."""
+        names = some_of([column.name for column in columns], 12)
+        return f"Columns of {self.sheet.path} that are not features were left out: {names}."
+
+
+def is_table(sheet: Sheet, layout: Layout) -> bool:
+    """Say whether a sheet holds numbers. A list of photos does not, whatever its other columns."""
+    rows = list(sheet.rows.values())
+    if not rows or sum(map(is_number, rows[len(rows) // 2])) < 2:
+        return False
+    return layout.features or not any(_names_a_file(sheet, cells) for cells in islice(rows, 20))
+
+
+def list_table(sheet: Sheet, layout: Layout) -> Dataset:
+    """Read a table of samples. Of `layout.variables`, the last is the labels, the rest features."""
+    table = Table(sheet)
+    named = [columns_named(sheet.path, table.columns, name) for name in layout.variables]
+    if named and len(named[-1]) > 1:
+        problem = f"'{layout.variables[-1]}' is several columns of {sheet.path}."
+        raise DataError(problem, "End --variables with the one column of labels, as in 'f*,label'.")
+    label = named[-1][0] if named else label_column(sheet.path, table.columns)
+    people = _people(label)
+    features = table.others([label])
+    if len(named) > 1:
+        chosen = {column.number for columns in named[:-1] for column in columns}
+        features = [column for column in features if column.number in chosen]
+    else:
+        features = feature_columns(features, people)
+
+    dataset = list_array(sheet.path, table.numbers(features), people, layout, by_columns=False)
+    dataset.columns = {column.name: list(column.cells) for column in table.others(features)}
+    if table.paths and not table.paths.repeats:
+        dataset.short_names = [cell.replace("\\", "/") for cell in table.paths.cells]
+    dataset.notes += table.notes
+    left_out = table.others([label, *features])
+    if left_out and len(named) < 2:
+        remedy = "To choose, give --variables FEATURES,LABELS, as in 'f*,label' or 3..130,1."
+        dataset.notes.append(f"{table.left_out_notice(left_out)} {remedy}")
     return dataset
 
 
-def _cells(line: str, delimiter: str) -> list[str]:
-    try:
-        cells = next(csv.reader([line.strip(" ")], delimiter=delimiter, skipinitialspace=True))
-    except csv.Error:
-        return []
-    return [cell.strip() for cell in cells]
+def _names_a_file(sheet: Sheet, cells: Sequence[str]) -> bool:
+    files = [cell.replace("\\", "/") for cell in cells if not is_number(cell)]
+    bases = (os.path.dirname(sheet.path), "")
+    return any(os.path.isfile(os.path.join(base, file)) for file in files for base in bases)
 
 
-def _is_number(cell: str) -> bool:
-    """A comma inside a cell is a decimal comma."""
-    try:
-        float(cell.replace(",", "."))
-    except ValueError:
-        return False
-    return "_" not in cell
-
-
-def _is_text(cells: tuple[str, ...]) -> bool:
-    some = cells[:: len(cells) // 9 + 1]
-    return sum(map(_is_number, some)) <= len(some) / 2 and not any(map(_is_number, cells))
-
-
-def _counts_up(cells: tuple[str, ...] | list[str]) -> bool:
-    start = int(cells[0]) if cells[0] in ("0", "1") else None
-    return start is not None and all(cell == str(n) for n, cell in enumerate(cells, start))
-
-
-def _names_a_file(path: str, line: str) -> bool:
-    bases = (os.path.dirname(path), "")
-    cells = (cell for mark in ";\t," for cell in _cells(line, mark) if not _is_number(cell))
-    return any(os.path.isfile(os.path.join(b, c.replace("\\", "/"))) for c in cells for b in bases)
-
-
-def _without_titles(path: str, rows: dict[int, list[str]]) -> dict[int, list[str]]:
+def _full_rows(sheet: Sheet) -> Rows:
     """Drop comments, and titles above the table. Any other line must have all its cells."""
-    width = Counter(map(len, rows.values())).most_common(1)[0][0]
-    kept: dict[int, list[str]] = {}
-    for number, cells in rows.items():
-        title = not kept and not any(map(_is_number, cells)) and sum(map(bool, cells)) < width / 2
-        if title or (len(cells) != width and "".join(cells[:1]).startswith("#")):
+    widths = Counter(map(len, sheet.rows.values()))
+    width = max(widths, key=widths.__getitem__, default=0)
+    # numpy writes its headings as a comment.
+    commented = {line: cells for line, cells in sheet.comments.items() if len(cells) == width}
+    kept: Rows = {}
+    for line, cells in sorted((sheet.rows | commented).items()):
+        sparse = sum(map(bool, cells)) < max(width / 2, 2)
+        if not kept and sparse and not any(map(is_number, cells)):
             continue
-        if len(cells) != width:
-            problem = f"{path}, line {number}, has {len(cells)} cells where others have {width}."
+        if len(cells) != width and not _summary_in(cells):
+            problem = f"{sheet.place(line)}, has {len(cells)} cells where others have {width}."
             raise DataError(problem, _FORMAT)
-        kept[number] = cells if kept else [cells[0].removeprefix("# "), *cells[1:]]
+        if len(cells) == width:
+            kept[line] = cells if kept else [cells[0].removeprefix("# "), *cells[1:]]
     if len(kept) < 2:
-        raise DataError(f"{path} has fewer than two samples.", _FORMAT)
+        raise DataError(f"{sheet.path} has fewer than two samples.", _FORMAT)
     return kept
 
 
-def _is_heading(rows: dict[int, list[str]]) -> bool:
+def _summary_in(cells: Sequence[str]) -> str | None:
+    return next((cell for cell in cells if cell.lower().rstrip(":") in SUMMARIES), None)
+
+
+def _is_heading(rows: Rows) -> bool:
     """Say whether the first row names the columns, which pandas does with 0, 1, 2 and so on."""
     first, second, *_ = rows.values()
-    over_numbers = [top for top, cell in zip(first, second, strict=True) if _is_number(cell)]
-    numbers = [cell for cell in first if _is_number(cell)]
-    return 2 * len(numbers) <= len(over_numbers) or (len(numbers) > 1 and _counts_up(numbers))
+    numbers = [cell for cell in first if is_number(cell)]
+    if 2 * len(numbers) <= sum(map(is_number, second)):
+        return True
+    counting = [str(number) for number in range(len(numbers) + 1)]
+    return len(numbers) > 1 and numbers in (counting[:-1], counting[1:])
 
 
-def _label_column(
-    path: str, headings: list[str], columns: list[tuple[str, ...]], named: tuple[str, ...]
-) -> int:
-    """Go by the user's word, else by the headings, else by which column repeats names."""
-    if named:
-        name, places = named[-1].lower(), [str(place + 1) for place in range(len(columns))]
-        if name not in headings + places:
-            raise DataError(f"{path} has no column '{name}'.", suggest(name, headings or places))
-        return headings.index(name) if name in headings else int(name) - 1
-    repeating = [place for place, cells in enumerate(columns) if 1 < len(set(cells)) < len(cells)]
-    headed = [place for place, heading in enumerate(headings) if heading in _LABELS]
-    ends = {0, len(columns) - 1, int(_counts_up(columns[0]))}
-    found = (
-        [place for place in headed if place in repeating]
-        or headed
-        or [place for place in repeating if _is_text(columns[place])]
-        or [place for place in sorted(ends.intersection(repeating)) if _is_whole(columns[place])]
-    )
-    if len(found) != 1:
-        which = " or ".join(headings[p] if headings else str(p + 1) for p in found)
-        raise DataError(
-            f"It is not clear which column of {path} holds the labels"
-            + (f"; it could be {which}." if found else "."),
-            "Head that one alone 'label', or give its name or number as --variables COLUMN.",
-        )
-    return found[0]
-
-
-def _is_whole(cells: tuple[str, ...]) -> bool:
-    return all(_is_number(cell) and float(cell.replace(",", ".")).is_integer() for cell in cells)
-
-
-def _people(cells: tuple[str, ...]) -> list[str]:
+def _people(label: Column) -> list[str]:
     """Return the names. numpy writes the label 7 as 7.000000000000000000e+00."""
-    if _is_whole(cells) and not all(cell.isdigit() for cell in cells):
-        return [f"{float(cell.replace(',', '.')):.15g}" for cell in cells]
-    return [person_name(cell) for cell in cells]
+    if label.is_whole and not all(cell.isdigit() for cell in label.cells):
+        return [f"{value:.15g}" for value in label.values]
+    return [person_name(cell) for cell in label.cells]
