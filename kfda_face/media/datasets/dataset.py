@@ -11,14 +11,14 @@ from kfda_face.base.arrays import Floats
 from kfda_face.media.datasets.pixel_scale import PixelScale
 from kfda_face.media.sources import Source
 from kfda_face.media.walking import Skipped
-from kfda_face.media.xmp.regions import Region
+from kfda_face.media.xmp.tags import TaggedRegion
 
 
 class Sample(NamedTuple):
     """A photo, and the face in it that its label is about."""
 
     source: Source
-    region: Region | None  # Where that face was tagged, upright; None if the photo must tell.
+    region: TaggedRegion | None  # Where that face was tagged, upright; None if the photo must tell.
 
 
 @dataclass(eq=False)
@@ -71,7 +71,7 @@ class Dataset:
         )
 
     def add(
-        self, source: Source, person: str, short_name: str, region: Region | None = None
+        self, source: Source, person: str, short_name: str, region: TaggedRegion | None = None
     ) -> None:
         """Append one sample."""
         self.samples.append(Sample(source, region))
