@@ -1,4 +1,4 @@
-"""Average-linkage clustering of unit vectors, with no n x n matrix.
+"""Average-linkage clustering by inner products, with no n x n matrix.
 
 The mean similarity between two groups is the inner product of their plain means. Merging two groups
 never brings them nearer to a third than the nearer of them was. So all pairs that are each other's
@@ -8,7 +8,7 @@ with nobody near enough is finished.
 
 import numpy as np
 
-from kfda_face.base.arrays import Floats, Indices, Vectors, blocks, squared_lengths
+from kfda_face.base.arrays import Floats, Indices, blocks
 
 CELLS = 1 << 23
 """Inner products held at once."""
@@ -17,18 +17,6 @@ SLACK = 0.1
 than they are from each other: by this share of the cut-off distance, 1 - least. Otherwise a
 person's clearest photos, being nearest to all the others, take those in one a round, and each
 round searches again for all of them."""
-
-
-def directions(vectors: Vectors, mirror: bool) -> Floats:
-    """Return float32 unit rows whose inner products are Pearson's r: (n, d) -> (n, d).
-
-    That is `similarity`, except that a folded descriptor does not also count as its mirror image.
-    """
-    rows = vectors.astype(np.float32)
-    even = rows[:, : rows.shape[1] // 2] if mirror else rows
-    even -= even.mean(axis=1, keepdims=True)
-    rows /= np.sqrt(squared_lengths(rows))[:, None] + 1e-12
-    return rows
 
 
 def average_linkage(rows: Floats, least: float, apart: Indices, slack: float = SLACK) -> Indices:

@@ -7,7 +7,7 @@ import numpy as np
 import xxhash
 
 from kfda_face.base.arrays import Floats, Indices, Mask, numbered, repeated
-from kfda_face.core.linkage import average_linkage, directions, nearest_of
+from kfda_face.core.linkage import average_linkage, nearest_of
 from kfda_face.faces.descriptors import Traits
 from kfda_face.faces.face import Face
 
@@ -27,8 +27,8 @@ class Clustering:
     """
 
     def __init__(self, faces: Sequence[Face], pictures: Indices, traits: Traits) -> None:
-        self._pictures, self._least = pictures, traits.same_person
-        self.rows = directions(np.array([face.vector for face in faces]), traits.mirror)
+        self._pictures, self._least = pictures, traits.strangers.same_person
+        self.rows = traits.directions(np.array([face.vector for face in faces]))
         self.copies = numbered(xxhash.xxh3_128_intdigest(row.data) for row in self.rows)
         self.clear: Mask = np.array([face.doubt is None for face in faces])
         self._core, pairs = self._together(faces)

@@ -64,7 +64,7 @@ def outlier_notices(model: Model, people: Collection[str], path: PathLike | None
 def look_alike(vectors: Vectors, labels: Indices, settings: Settings) -> list[tuple[int, int]]:
     """Return the pairs of labels that are probably one person."""
     traits = settings.describer.traits
-    return duplicate_labels(vectors, labels, traits.strangers, traits.mirror, traits.same_person)
+    return duplicate_labels(vectors, labels, traits.strangers, traits.mirror)
 
 
 def name_notices(model: Model, changed: Collection[str], path: PathLike | None) -> Iterator[str]:

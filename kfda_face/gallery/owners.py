@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from kfda_face.base.arrays import Floats, Vectors, evenly_spaced
-from kfda_face.core.open_set.similarity import similarity
 from kfda_face.faces.face import Scan
 from kfda_face.settings.schema import Settings
 
@@ -116,8 +115,9 @@ def _supports(
     witnesses = evenly_spaced(len(photos), MOST_WITNESSES)
     sizes = np.array([len(photos[index]) for index in witnesses])
     seen = np.array([vector for index in witnesses for vector in photos[index]])
-    alike = similarity(np.concatenate(photos[: len(scans)]), seen, traits.mirror)
-    agrees = np.maximum.reduceat(alike, np.cumsum(sizes) - sizes, axis=1) >= traits.same_person
+    alike = traits.similarity(np.concatenate(photos[: len(scans)]), seen)
+    nearest = np.maximum.reduceat(alike, np.cumsum(sizes) - sizes, axis=1)
+    agrees = nearest >= traits.strangers.same_person
     counts = [len(scan.faces) for scan in scans]
     agrees &= np.repeat(keys[: len(scans)], counts)[:, None] != keys[witnesses]
     support = agrees @ (1 / sizes)

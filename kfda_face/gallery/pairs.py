@@ -7,7 +7,6 @@ import numpy as np
 
 from kfda_face.base.errors import DataError
 from kfda_face.base.workers import Workers
-from kfda_face.core.open_set.similarity import similarity
 from kfda_face.faces.descriptors.table import make_ready
 from kfda_face.faces.face import Box, Doubt
 from kfda_face.faces.scanning import PhotoScanner, Scanner
@@ -79,7 +78,7 @@ def compare(
 
     ones, others = ([f for f in scan.faces if not f.doubt] or scan.faces for scan in scans)
     rows = [np.array([face.vector for face in faces]) for faces in (ones, others)]
-    alike = similarity(rows[0], rows[1], settings.describer.traits.mirror)
+    alike = settings.describer.traits.similarity(rows[0], rows[1])
     row, column = divmod(int(alike.argmax()), len(others))
     # Each pair of faces is a try at the threshold, so they share the rate.
     line = 1 - settings.describer.traits.strangers.reach(settings.false_accept / alike.size)

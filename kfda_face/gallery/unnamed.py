@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from kfda_face.base.arrays import Floats, Indices, Mask
-from kfda_face.core.linkage import directions
 from kfda_face.faces.descriptors import Traits
 from kfda_face.faces.face import Face
 from kfda_face.gallery.clustering import Clustering
@@ -57,7 +56,7 @@ class Lookalikes:
     def __init__(
         self, faces: Sequence[Face], pictures: Indices, traits: Traits, sets: Sequence[Indices]
     ) -> None:
-        self._least = LIKELY * traits.same_person
+        self._least = LIKELY * traits.strangers.same_person
         self._pictures = [set(pictures[rows].tolist()) for rows in sets]
         self._means: Floats = np.array([_mean(faces, rows, traits) for rows in sets])
 
@@ -76,4 +75,4 @@ class Lookalikes:
 
 def _mean(faces: Sequence[Face], rows: Indices, traits: Traits) -> Floats:
     vectors = np.array([faces[row].vector for row in rows])
-    return np.asarray(directions(vectors, traits.mirror).mean(axis=0))
+    return np.asarray(traits.directions(vectors).mean(axis=0))

@@ -10,8 +10,8 @@ from scipy.cluster.hierarchy import fcluster, linkage
 
 from kfda_face.base.arrays import numbered
 from kfda_face.core import linkage as module
-from kfda_face.core.linkage import average_linkage, directions
-from kfda_face.core.open_set.similarity import similarity
+from kfda_face.core.linkage import average_linkage
+from kfda_face.core.open_set.similarity import directions, similarity
 
 NO_PAIRS = np.empty((0, 2), np.intp)
 

@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from kfda_face.core.open_set import threshold
-from kfda_face.core.open_set.calibration import _caution
+from kfda_face.core.open_set import kernel_ridge
+from kfda_face.core.open_set.calibration import calibration
+from kfda_face.core.open_set.population import Population
 from kfda_face.core.open_set.prior import Prior
-from kfda_face.core.open_set.similarity import Prepared, shots
+from kfda_face.core.open_set.similarity import Prepared, shots, similarity
 from kfda_face.core.open_set.threshold import Threshold
 
 PRIOR = Prior(
@@ -55,7 +56,7 @@ def test_rows_of_a_shared_table_are_judged_as_new_probes_are(mirror):
     prepared = Prepared.of(vectors, mirror)
     shared = Threshold(PRIOR, vectors, labels, mirror, prepared.against(prepared))
     alone = Threshold(PRIOR, GALLERY, LABELS, mirror).accepts(PROBES, PEOPLE, 0.01)
-    assert ((shared.chances_of_rows(np.arange(15, 415), PEOPLE) <= 0.01) == alone).all()
+    assert ((shared.rule.chances_of_rows(np.arange(15, 415), PEOPLE) <= 0.01) == alone).all()
 
 
 def test_a_mirror_image_gets_the_same_verdict():
@@ -67,7 +68,7 @@ def test_copies_and_a_small_cohort_change_little(monkeypatch):
     plain = Threshold(PRIOR, GALLERY, LABELS, False).accepts(PROBES, PEOPLE, 0.01)
     twice = Threshold(PRIOR, np.vstack([GALLERY, GALLERY + 1e-3]), np.tile(LABELS, 2), False)
     assert (twice.accepts(PROBES, PEOPLE, 0.01) == plain).mean() > 0.98
-    monkeypatch.setattr(threshold, "COHORT", 3)
+    monkeypatch.setattr(kernel_ridge, "COHORT", 3)
     assert (
         Threshold(PRIOR, GALLERY, LABELS, False).accepts(PROBES, PEOPLE, 0.01) == plain
     ).mean() > 0.85
@@ -85,8 +86,52 @@ def test_shots_do_not_chain():
     assert shots(np.abs(places[:, None] - places), 1).tolist() == [0, 0, 2, 3, 2]
 
 
-def test_caution_follows_the_tail_and_ignores_a_doubled_person():
+def test_calibration_follows_the_tail_and_ignores_a_doubled_person():
     even, people = (np.arange(1000) + 1) / 1000, np.arange(1000) % 20
-    assert _caution(even, people) == 1
-    assert _caution(even / 5, people) == pytest.approx(0.2, abs=0.005)
-    assert _caution(np.where(people < 2, 1e-3, even), people) == 1
+    assert calibration(even, people, PRIOR, 0.01) == 1
+    assert calibration(even / 5, people, PRIOR, 0.01) == pytest.approx(0.2, abs=0.005)
+    assert calibration(np.where(people < 2, 1e-3, even), people, PRIOR, 0.01) == 1
+
+
+@pytest.mark.parametrize("rate", [0.01, 0.05, 0.3])
+def test_calibration_keeps_the_rate_however_wrong_a_guessed_prior_is(rate):
+    chances = ((np.arange(1000) + 1) / 1000) ** 4 / 1000
+    factor = calibration(chances, np.arange(1000) % 20, replace(PRIOR, certain=0), rate)
+    assert 0.1 * rate < (chances <= factor * rate).mean() <= rate
+
+
+def unit(vector):
+    return (vector - vector.mean()) / np.linalg.norm(vector - vector.mean())
+
+
+KINDS = np.array([0.8 * unit(row) for row in RANDOM.normal(size=(3, 60))], np.float32)
+POPULATED = replace(PRIOR, distance=0.6, population=Population(KINDS))
+
+
+def slow_residual(vector):
+    weights = np.exp(-10 * np.square(unit(vector) - KINDS).sum(axis=1) / 2)
+    return unit(vector) - 0.9 * np.average(KINDS, axis=0, weights=weights)
+
+
+def test_templates_follow_the_formula():
+    expected = []
+    for probe, person in zip(PROBES, PEOPLE, strict=True):
+        r, photos = slow_residual(probe), [slow_residual(g) for g in GALLERY[person == LABELS]]
+        weights = [np.exp(3 * r @ g) for g in photos]
+        template = np.average(photos, axis=0, weights=weights)
+        length = np.average([g @ g for g in photos], weights=weights) ** 0.5
+        alike = r @ template * length / np.linalg.norm(template)
+        expected.append(0.01 * (1 + 5 / 10) * ((1 - alike) / 0.6) ** 10)
+    rule = Threshold(POPULATED, GALLERY, LABELS, False).rule
+    assert rule.chances(PROBES, PEOPLE) == pytest.approx(expected, rel=1e-3)
+
+
+def test_being_of_one_kind_is_not_being_one_person_but_a_copy_is():
+    infants = KINDS[0] + 0.05 * RANDOM.normal(size=(50, 60))
+    apart = ~np.eye(50, dtype=bool)
+    assert similarity(infants, infants, False)[apart].min() > 0.6
+    peculiar = similarity(infants, infants, False, POPULATED)
+    assert peculiar[apart].max() < 0.2
+    assert peculiar.diagonal() == pytest.approx(1)
+    judge = Threshold(POPULATED, infants[:1], np.zeros(1, int), False)
+    assert judge.accepts(infants, np.zeros(50, int), 0.01).tolist() == [True] + [False] * 49

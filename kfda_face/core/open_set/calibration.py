@@ -1,4 +1,4 @@
-"""Hold out people and photos, to estimate how often people are found and strangers named."""
+"""Hold out people and photos, to calibrate the threshold and estimate how well it does."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,15 +7,18 @@ from typing import NamedTuple
 import numpy as np
 
 from kfda_face.base.arrays import Floats, Indices, Mask, Vectors, evenly_spaced, turns
+from kfda_face.core.open_set.kernel_ridge import MOST_PHOTOS
 from kfda_face.core.open_set.prior import Prior
 from kfda_face.core.open_set.similarity import Prepared, Similarities, shots, similarity
-from kfda_face.core.open_set.threshold import MOST_PHOTOS, Threshold
+from kfda_face.core.open_set.threshold import Threshold
 from kfda_face.core.recogniser import Chain, Recogniser, fit
 
 FOLDS = 5
 FEWEST_TRIALS, ENOUGH_TRIALS, MOST_TRIALS = 10, 1000, 2000
-TAIL, OWNERS, LEAST_CAUTION = 0.1, 1e-4, 0.02
-"""The share of strangers that sets the caution, and a chance too small to be a stranger's."""
+TAIL, FEWEST_PASSING = 0.1, 3
+"""The calibration looks at this share of the strangers, and needs this many to pass."""
+DOUBLED, STRICTEST = 100, 200
+"""Times `Prior.certain`: the median chance of a second name, and the least calibration."""
 SHARED_UP_TO = 1500
 """Up to this many photos, all their similarities are computed once and serve every fold."""
 
@@ -28,10 +31,10 @@ class Estimates:
     strangers_named: float | None
     enrolled_trials: int
     stranger_trials: int
-    caution: float = 1.0  # The factor on the rate that held-out strangers call for.
+    caution: float = 1.0  # The calibration: the factor on the rate that held-out strangers need.
 
 
-class _Trials(NamedTuple):
+class Trials(NamedTuple):
     """The best match of each held-out photo. All arrays are (trials,)."""
 
     chances: Floats
@@ -41,79 +44,88 @@ class _Trials(NamedTuple):
     fold: Indices
 
 
-_NO_TRIALS = tuple(np.empty(0, kind) for kind in (float, np.intp, bool, bool, np.intp))
+_NO_TRIALS = Trials._make(np.empty(0, kind) for kind in (float, np.intp, bool, bool, np.intp))
 
 
 def estimate(chain: Chain, whole: Recogniser, prior: Prior, false_accept: float) -> Estimates:
+    """Return the calibration, and the rates that held-out photos had with it."""
+    trials = held_out(chain, whole, prior)
+
+    def calibrated_on(strangers: Mask) -> float:
+        return calibration(trials.chances[strangers], trials.person[strangers], prior, false_accept)
+
+    accepted = np.zeros(len(trials.chances), bool)
+    for fold in range(FOLDS):  # No trial has a part in the calibration that it is judged with.
+        here = trials.fold == fold
+        factor = calibrated_on(trials.stranger & ~here)
+        accepted[here] = trials.chances[here] <= factor * false_accept
+    found = (accepted & trials.right)[~trials.stranger]
+    named = accepted[trials.stranger]
+    factor = calibrated_on(trials.stranger)
+    return Estimates(_rate(found), _rate(named), len(found), len(named), factor)
+
+
+def calibration(chances: Floats, people: Indices, prior: Prior, false_accept: float) -> float:
+    """Return the largest factor, up to 1, with which these strangers keep to the rate.
+
+    They must keep to every rate from `false_accept` to TAIL that there are enough of them to show.
+    With c_k the kth least of n chances, that is the least c_k / (k / n).
+
+    Somebody who mostly passes is enrolled under another name, and a photo that passes by far is
+    misfiled. Neither is a stranger, so both are left out.
+    """
+    stranger = chances >= prior.certain
+    for person in set(people[chances < DOUBLED * prior.certain].tolist()):
+        if np.median(chances[people == person]) < DOUBLED * prior.certain:
+            stranger[people == person] = False
+    ordered = np.sort(chances[stranger])
+    count = len(ordered)
+    first = max(FEWEST_PASSING, int(false_accept * count))
+    last = int(max(TAIL, false_accept) * count)
+    ranks = np.arange(first, last + 1)
+    factor = np.min(ordered[ranks - 1] * count / ranks, initial=1)
+    return float(f"{max(factor, STRICTEST * prior.certain, 1e-30):.3g}")
+
+
+def held_out(chain: Chain, whole: Recogniser, prior: Prior) -> Trials:
     """Refit without some people, who play strangers, and without a few shots of the rest."""
-    vectors, labels, mirror = _vectors_of(whole), whole.labels, chain.kernel.mirror
+    vectors = _vectors_of(whole)
+    labels = whole.labels
+    mirror = chain.kernel.mirror
     between = None
-    if len(labels) <= SHARED_UP_TO:
+    if len(labels) <= SHARED_UP_TO and prior.population is None:
         prepared = Prepared.of(vectors, mirror)
         between = prepared.against(prepared)
-    trials: list[_Trials] = []
-    for fold, (trained, probes, stranger) in enumerate(
-        _folds(vectors, labels, prior, mirror, between)
-    ):
+
+    trials = [_NO_TRIALS]
+    folds = _folds(vectors, labels, prior, mirror, between)
+    for fold, (trained, probes, stranger) in enumerate(folds):
         people, dense = np.unique(labels[trained], return_inverse=True)
         recogniser = fit(chain, whole.table, whole.rows[trained], dense)
         best = recogniser.score_rows(whole.rows[probes]).argmax(axis=1)
         enrolled = np.full(len(labels), -1)
         enrolled[trained] = dense
-        chances = Threshold(prior, vectors, enrolled, mirror, between).chances_of_rows(probes, best)
+        threshold = Threshold(prior, vectors, enrolled, mirror, between)
+        chances = threshold.rule.chances_of_rows(probes, best)
         right = people[best] == labels[probes]
-        trials.append(_Trials(chances, labels[probes], stranger, right, np.full(len(probes), fold)))
+        trials.append(Trials(chances, labels[probes], stranger, right, np.full(len(probes), fold)))
         if sum(trial.stranger.sum() for trial in trials) >= ENOUGH_TRIALS:
             break
-    chances, person, stranger, right, folds = map(
-        np.concatenate, zip(_NO_TRIALS, *trials, strict=True)
-    )
-    accepted = np.zeros(len(chances), bool)
-    for fold in range(FOLDS):  # No trial has a part in the caution that it is judged with.
-        others = stranger & (folds != fold)
-        accepted |= (folds == fold) & (
-            chances <= false_accept * _caution(chances[others], person[others])
-        )
-    found, named = (accepted & right)[~stranger], accepted[stranger]
-    caution = _caution(chances[stranger], person[stranger])
-    return Estimates(_rate(found), _rate(named), len(found), len(named), caution)
+    return Trials._make(np.concatenate(column) for column in zip(*trials, strict=True))
 
 
 def _vectors_of(recogniser: Recogniser) -> Vectors:
     """Return the rows that it was fitted to, with no copy if that is the whole table."""
-    vectors, rows = recogniser.table.vectors, recogniser.rows
+    vectors = recogniser.table.vectors
+    rows = recogniser.rows
     return vectors if np.array_equal(rows, np.arange(len(vectors))) else vectors[rows]
-
-
-def _caution(chances: Floats, people: Indices) -> float:
-    """Return the chance that a tenth of held-out strangers beat, over the tenth that it should be.
-
-    Somebody who mostly passes is enrolled under another name, and a photo that passes by far is
-    misfiled. Neither is a stranger, so both are left out.
-    """
-    known = [
-        person for person in set(people.tolist()) if np.median(chances[people == person]) < 0.01
-    ]
-    strangers = np.sort(chances[(chances > OWNERS) & ~np.isin(people, known)])
-    if len(strangers) < 3 / TAIL:
-        return 1.0
-    return float(f"{np.clip(strangers[int(TAIL * len(strangers))] / TAIL, LEAST_CAUTION, 1):.3g}")
 
 
 def _folds(
     vectors: Vectors, labels: Indices, prior: Prior, mirror: bool, between: Similarities | None
 ) -> Iterator[tuple[Mask, Indices, Mask]]:
     """Yield the rows to train on, the probes, and which of those are strangers."""
-    shot, copies = np.arange(len(labels)), []
-    for person in np.flatnonzero(np.bincount(labels) > 1):
-        rows = np.flatnonzero(labels == person)[:MOST_PHOTOS]
-        if between:
-            distances = between.part(rows, rows).distances
-        else:
-            distances = 1 - similarity(vectors[rows], vectors[rows], mirror)
-        shot[rows] = rows[shots(distances, prior.near_duplicate)]
-        copies.append(rows[np.argwhere(distances < prior.near_duplicate)])
-    first, second = np.concatenate([np.empty((0, 2), np.intp), *copies]).T
+    shot, duplicates = _shots(vectors, labels, prior, mirror, between)
     leaders = np.unique(shot)
     turn = np.zeros(len(labels), np.intp)
     turn[leaders] = turns(labels[leaders])
@@ -127,10 +139,28 @@ def _folds(
         # The offset gives a person's shots the folds in which that person is enrolled first.
         held = stranger | (spare & ((turn[shot] + place + 1) % FOLDS == fold))
         unseen = held.copy()
-        unseen[first[~held[second]]] = False
+        unseen[duplicates[~held[duplicates[:, 1]], 0]] = False
         probes = np.flatnonzero(unseen)
-        if len(probes := probes[evenly_spaced(len(probes), MOST_TRIALS)]):
+        probes = probes[evenly_spaced(len(probes), MOST_TRIALS)]
+        if len(probes):
             yield ~held, probes, stranger[probes]
+
+
+def _shots(
+    vectors: Vectors, labels: Indices, prior: Prior, mirror: bool, between: Similarities | None
+) -> tuple[Indices, Indices]:
+    """Return the row that leads each photo's shot (n,), and all near-duplicate pairs (m, 2)."""
+    shot = np.arange(len(labels))
+    duplicates = [np.empty((0, 2), np.intp)]
+    for person in np.flatnonzero(np.bincount(labels) > 1):
+        rows = np.flatnonzero(labels == person)[:MOST_PHOTOS]
+        if between:
+            distances = between.part(rows, rows).distances
+        else:
+            distances = 1 - similarity(vectors[rows], vectors[rows], mirror)
+        shot[rows] = rows[shots(distances, prior.near_duplicate)]
+        duplicates.append(rows[np.argwhere(distances < prior.near_duplicate)])
+    return shot, np.concatenate(duplicates)
 
 
 def _rate(outcomes: Mask) -> float | None:

@@ -1,4 +1,4 @@
-"""Similarity (Pearson's r) between many vectors, kept apart for a face and its mirror image."""
+"""The similarity of faces: Pearson's r, less what is owed to their being of one common kind."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kfda_face.base.arrays import Floats, Indices, Vectors, squared_lengths, widen
+from kfda_face.core.open_set.prior import Prior
 
 
 class Similarities(NamedTuple):
@@ -69,12 +70,34 @@ class Prepared:
         )
 
 
-def similarity(probes: Vectors, photos: Vectors, mirror: bool) -> Floats:
+def similarity(
+    probes: Vectors, photos: Vectors, mirror: bool, prior: Prior | None = None
+) -> Floats:
     """Return Pearson's r between vectors: (p, d), (n, d) -> (p, n).
 
     With `mirror`, each photo counts as itself or as its mirror image, whichever is more alike.
+    If the `prior` has a population, the inner product of the residuals takes the place of r,
+    except between near-duplicates, which are alike however common a face they show.
     """
-    return 1 - Prepared.of(probes, mirror).against(Prepared.of(photos, mirror)).distances
+    if prior is None or prior.population is None:
+        return 1 - Prepared.of(probes, mirror).against(Prepared.of(photos, mirror)).distances
+    first = directions(probes, mirror)
+    second = directions(photos, mirror)
+    pearson = first @ second.T
+    peculiar = prior.population.residuals(first) @ prior.population.residuals(second).T
+    return np.where(pearson > 1 - prior.near_duplicate, pearson, peculiar)
+
+
+def directions(vectors: Vectors, mirror: bool, prior: Prior | None = None) -> Floats:
+    """Return float32 rows whose inner products are the similarity: (n, d) -> (n, d).
+
+    Unlike in `similarity`, mirror images and near-duplicates get no special treatment.
+    """
+    rows = vectors.astype(np.float32)
+    even = rows[:, : rows.shape[1] // 2] if mirror else rows
+    even -= even.mean(axis=1, keepdims=True)
+    rows /= np.sqrt(squared_lengths(rows))[:, None] + 1e-12
+    return prior.population.residuals(rows) if prior and prior.population else rows
 
 
 def shots(distances: Floats, within: float) -> Indices:

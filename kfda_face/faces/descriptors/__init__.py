@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from kfda_face.base.arrays import Floats, Vectors
 from kfda_face.core.open_set.prior import Prior
+from kfda_face.core.open_set.similarity import directions, similarity
 from kfda_face.faces.detectors import Detector
 from kfda_face.faces.face import Detection, Face
 from kfda_face.faces.weights import Weights
@@ -19,12 +21,21 @@ class Traits:
     length: int | None  # None for as many numbers as the image has pixels.
     squared_distance: float  # Typical between two people. Being fixed, it cannot leak.
     strangers: Prior
-    same_person: float  # Faces with this similarity, or groups with it on average, are one person.
     detector: Detector | None  # None if it never looks for faces.
     item_bytes: int = 4
     mirror: bool = False  # Whether vectors are folded, as `core.kernels.Kernel` explains.
     weights: tuple[Weights, ...] = ()
     extra: str | None = None  # An optional module, and the extra of that name that installs it.
+    sharp_quality: float | None = None  # The `Face.quality` from which a face counts in full.
+    same_person: float = 1.0  # Unused: it is in `strangers`.
+
+    def similarity(self, probes: Vectors, photos: Vectors) -> Floats:
+        """Return the similarity by which faces are judged: (p, d), (n, d) -> (p, n)."""
+        return similarity(probes, photos, self.mirror, self.strangers)
+
+    def directions(self, vectors: Vectors) -> Floats:
+        """Return rows whose inner products are that similarity: (n, d) -> (n, d)."""
+        return directions(vectors, self.mirror, self.strangers)
 
 
 class Descriptor(Protocol):

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from kfda_face.core.open_set.prior import Prior
 from kfda_face.faces.descriptors import Traits
+from kfda_face.faces.descriptors.priors import prior_of
 from kfda_face.faces.detectors.dlib_hog import DlibHog
 from kfda_face.faces.face import Detection, Face
 from kfda_face.faces.weights import Weights
@@ -33,16 +33,7 @@ class DlibResnet:
         id="dlib-1",
         length=128,
         squared_distance=0.4,
-        strangers=Prior(
-            distance=0.083,
-            tail=0.06,
-            width=0.144,
-            decay=0.3,
-            crowded=1.1,
-            near_duplicate=0.01,
-            least_similarity=0.88,
-        ),
-        same_person=0.93,
+        strangers=prior_of("dlib"),
         detector=DlibHog(),
         weights=(LANDMARKS, NETWORK),
         extra="dlib",

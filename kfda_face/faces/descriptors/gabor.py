@@ -7,9 +7,9 @@ import numpy as np
 from PIL import Image
 
 from kfda_face.base.arrays import BYTE_STEP, Vectors
-from kfda_face.core.open_set.prior import Prior
 from kfda_face.faces.descriptors import Traits
 from kfda_face.faces.descriptors.crops import CropDescriptor, fold
+from kfda_face.faces.descriptors.priors import prior_of
 from kfda_face.faces.detectors.cascade import Cascade
 from kfda_face.faces.gabor_energy import HEIGHT, MIRRORED_ORIENTATIONS, SHAPE, WIDTH, gabor_energy
 
@@ -27,17 +27,7 @@ class Gabor(CropDescriptor):
             id="gabor-1",
             length=math.prod(SHAPE),
             squared_distance=1.0,
-            strangers=Prior(
-                distance=0.207,
-                tail=0.09,
-                width=0.45,
-                decay=0.4,
-                crowded=1.3,
-                near_duplicate=0.07,
-                least_similarity=0.35,
-                own_ratio=2,
-            ),
-            same_person=0.68,
+            strangers=prior_of("gabor"),
             detector=Cascade(),
             item_bytes=1,
             mirror=self.mirror,

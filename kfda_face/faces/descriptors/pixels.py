@@ -8,22 +8,10 @@ from PIL import Image
 
 from kfda_face.base.arrays import Vectors
 from kfda_face.base.errors import SettingError
-from kfda_face.core.open_set.prior import Prior
 from kfda_face.faces.descriptors import Traits
 from kfda_face.faces.descriptors.crops import CropDescriptor, fold
+from kfda_face.faces.descriptors.priors import prior_of
 from kfda_face.faces.detectors.cascade import Cascade
-
-_STRANGERS = Prior(
-    distance=0.12,
-    tail=0.2,
-    width=0.3,
-    decay=0.4,
-    crowded=1.15,
-    near_duplicate=0.005,
-    least_similarity=0.5,
-    own_ratio=2,
-)
-_SAME_PERSON = 0.85
 
 
 @dataclass(frozen=True)
@@ -47,8 +35,7 @@ class Pixels(CropDescriptor):
             "pixels-1",
             length,
             0.05 * length,
-            _STRANGERS,
-            _SAME_PERSON,
+            prior_of("pixels"),
             Cascade(),
             mirror=self.mirror,
         )
@@ -68,7 +55,7 @@ class Pixels(CropDescriptor):
 class Raw(CropDescriptor):
     """The whole image at its own size, scaled to unit length."""
 
-    traits = Traits("raw-1", None, 0.2, _STRANGERS, _SAME_PERSON, detector=None)
+    traits = Traits("raw-1", None, 0.2, prior_of("pixels"), detector=None)
     input_size = (0, 0)  # With no detector, nothing is ever cut.
 
     def describe_crop(self, face: Image.Image) -> Vectors:

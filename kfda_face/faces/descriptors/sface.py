@@ -2,13 +2,14 @@
 
 import cmath
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from kfda_face.core.open_set.prior import Prior
+from kfda_face.base.arrays import Vectors
 from kfda_face.faces.descriptors import Traits
+from kfda_face.faces.descriptors.priors import prior_of
 from kfda_face.faces.detectors.yunet import YuNet
 from kfda_face.faces.face import Detection, Face, Pose
 from kfda_face.faces.network import Network
@@ -33,6 +34,8 @@ LANDMARKS = np.array(
 """Where the network expects the eyes, the nose and the corners of the mouth, as x + iy."""
 ENOUGH_PIXELS = 32
 """A narrower face is cut from a finer decode of its photo, if there is one."""
+UNCLEAR, SHARP = 7.0, 10.5
+"""Lengths of the network's output, which blur and darkness shorten."""
 
 
 @dataclass(frozen=True)
@@ -43,35 +46,33 @@ class SFace:
         id="sface-1",
         length=128,
         squared_distance=1.8,
-        strangers=Prior(
-            distance=0.68,
-            tail=0.045,
-            width=1.2,
-            decay=0.28,
-            crowded=1.39,
-            near_duplicate=0.07,
-            least_similarity=0.25,
-        ),
-        same_person=0.45,
+        strangers=prior_of("sface"),
         detector=YuNet(),
         weights=(WEIGHTS,),
+        sharp_quality=SHARP,
     )
 
     def describe(self, picture: Picture, detections: Sequence[Detection]) -> list[Face]:
         """Return a face for each detection."""
         faces = []
         for detection in detections:
-            image, detail = picture.colour, DETAIL
-            while image.width < picture.size[0] and (
-                detection.pose.size * image.width < ENOUGH_PIXELS * picture.size[0]
-            ):
-                detail *= 2
-                image = picture.decode("RGB", detail)
-            cut = square(image, _crop_of(detection).scaled(image.width / picture.size[0]), SIDE)
-            vector = _NETWORK(cut)[0][0]
-            length = np.linalg.norm(vector)
-            faces.append(Face(vector / length, detection, quality=float(length)))
+            output = _NETWORK(aligned_crop(picture, detection))[0][0]
+            length = np.linalg.norm(output)
+            if length < UNCLEAR and not detection.doubt:
+                detection = replace(detection, doubt="unclear")
+            faces.append(Face(output / length, detection, quality=float(length)))
         return faces
+
+
+def aligned_crop(picture: Picture, detection: Detection) -> Vectors:
+    """Return the face with its landmarks where networks expect them: (112, 112, 3) RGB bytes."""
+    width = picture.size[0]
+    image = picture.colour
+    detail = DETAIL
+    while image.width < width and detection.pose.size * image.width < ENOUGH_PIXELS * width:
+        detail *= 2
+        image = picture.decode("RGB", detail)
+    return square(image, _crop_of(detection).scaled(image.width / width), SIDE)
 
 
 def _crop_of(detection: Detection) -> Pose:
