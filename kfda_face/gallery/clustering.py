@@ -29,7 +29,7 @@ class Clustering:
     def __init__(self, faces: Sequence[Face], pictures: Indices, traits: Traits) -> None:
         self._pictures, self._least = pictures, traits.strangers.same_person
         self.rows = traits.directions(np.array([face.vector for face in faces]))
-        self.copies = numbered(xxhash.xxh3_128_intdigest(row.data) for row in self.rows)
+        self.copies = numbered(xxhash.xxh3_128_intdigest(face.vector.tobytes()) for face in faces)
         self.clear: Mask = np.array([face.doubt is None for face in faces])
         self._core, pairs = self._together(faces)
         self.labels = np.full(len(faces), ALONE)  # Each face's cluster, which may be of one.

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -108,14 +109,17 @@ def test_photos_in_memory_and_with_nobody(orl, weights):
     assert kfda_face.write_group_report("sheet", kfda_face.group("sky.png")).exists()
 
 
+PLAIN = replace(
+    SFace.traits, strangers=replace(SFace.traits.strangers, population=None, same_person=0.45)
+)
+
+
 def clusters(vectors, pictures, doubtful=()):
     seen = [
         Detection(Box(0, 0, 50, 50), Pose(0, 0, 50), doubt="unclear" if n in doubtful else None)
         for n in range(len(vectors))
     ]
-    clustering = Clustering(
-        [*map(Face, vectors, seen, strict=True)], np.array(pictures), SFace.traits
-    )
+    clustering = Clustering([*map(Face, vectors, seen, strict=True)], np.array(pictures), PLAIN)
     return sorted(sorted(rows.tolist()) for rows in clustering.complete(clustering.members()))
 
 

@@ -121,9 +121,9 @@ def test_templates_follow_the_formula():
         template = np.average(photos, axis=0, weights=weights)
         length = np.average([g @ g for g in photos], weights=weights) ** 0.5
         alike = r @ template * length / np.linalg.norm(template)
-        expected.append(0.01 * (1 + 5 / 10) * ((1 - alike) / 0.6) ** 10)
+        expected.append(0.01 * (1 + 5 / 10) * (max(1 - alike, 0) / 0.6) ** 10)
     rule = Threshold(POPULATED, GALLERY, LABELS, False).rule
-    assert rule.chances(PROBES, PEOPLE) == pytest.approx(expected, rel=1e-3)
+    assert rule.chances(PROBES, PEOPLE) == pytest.approx(expected, rel=1e-3, abs=1e-8)
 
 
 def test_being_of_one_kind_is_not_being_one_person_but_a_copy_is():

@@ -85,7 +85,7 @@ def similarity(
     second = directions(photos, mirror)
     pearson = first @ second.T
     peculiar = prior.population.residuals(first) @ prior.population.residuals(second).T
-    return np.where(pearson > 1 - prior.near_duplicate, pearson, peculiar)
+    return np.asarray(np.where(pearson > 1 - prior.near_duplicate, pearson, peculiar).clip(max=1))
 
 
 def directions(vectors: Vectors, mirror: bool, prior: Prior | None = None) -> Floats:
