@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from kfda_face.album.forgetting import forget as forget
     from kfda_face.album.grouping import group as group
     from kfda_face.album.identifier import Identifier as Identifier
     from kfda_face.album.identifier import identify as identify
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     from kfda_face.gallery.embedding import embed as embed
     from kfda_face.gallery.enrolment import enroll as enroll
     from kfda_face.gallery.enrolment import reject as reject
-    from kfda_face.gallery.forgetting import forget as forget
     from kfda_face.gallery.model_file import load as load
     from kfda_face.gallery.pairs import compare as compare
     from kfda_face.gallery.training import train as train
@@ -36,7 +36,7 @@ _HOMES = {
     "embed": "gallery.embedding",
     "enroll": "gallery.enrolment",
     "evaluate": "evaluation.running.runs",
-    "forget": "gallery.forgetting",
+    "forget": "album.forgetting",
     "group": "album.grouping",
     "identify": "album.identifier",
     "load": "gallery.model_file",

@@ -104,7 +104,7 @@ class Identifier:
     def notes(self) -> list[str]:
         """What is worth knowing about the files so far, such as videos that were passed over."""
         written = [f"Wrote {count_of(self._sidecars, 'sidecar')}."] if self._xmp else []
-        return [*self._library.notes, *self._period.notes, *written]
+        return [*self._warnings(), *written]
 
     def __call__(self, photos: Photos) -> Iterator[Match]:
         """Yield a record for each face in these photos, in order, as soon as it is ready."""
@@ -175,8 +175,13 @@ class Identifier:
 
             self._sidecars += write_sidecar(matches, people)
 
+    def _warnings(self) -> list[str]:
+        # With `xmp`, a damaged sidecar has an error record of its own.
+        unread = [] if self._xmp else self._matcher.notes
+        return [*self._library.notes, *self._period.notes, *unread]
+
     def _warn(self) -> None:
-        for note in [*self._library.notes, *self._period.notes]:
+        for note in self._warnings():
             warnings.warn(note, stacklevel=3)
 
 

@@ -1,12 +1,14 @@
 """kfda forget."""
 
+import sys
+
 import click
 
+from kfda_face.album.forgetting import forget
 from kfda_face.base.text import count_of, some_of
 from kfda_face.cli.console import notify, say
 from kfda_face.cli.options import model_option
 from kfda_face.gallery.changes import Change
-from kfda_face.gallery.forgetting import forget
 from kfda_face.reports.summaries import headcount, summary
 
 
@@ -26,9 +28,19 @@ from kfda_face.reports.summaries import headcount, summary
     multiple=True,
     help="Take back this answer from `kfda info --answers`. Repeatable.",
 )
+@click.option(
+    "--xmp",
+    metavar="ALBUM",
+    multiple=True,
+    help="Also take the regions that kfda wrote for NAME out of this folder's sidecars.",
+)
 @model_option
 def command(
-    names: tuple[str, ...], photos: tuple[str, ...], answers: tuple[str, ...], model: str
+    names: tuple[str, ...],
+    photos: tuple[str, ...],
+    answers: tuple[str, ...],
+    model: str,
+    xmp: tuple[str, ...],
 ) -> None:
     """Erase people or photos from a model, or take answers back.
 
@@ -40,15 +52,18 @@ def command(
       kfda forget alice --photo alice/1.jpg
       kfda forget bob
     """
-    change = forget(names, model, photos=photos, answers=answers)
-    notify(change.notes)
+    change = forget(names, model, photos=photos, answers=answers, xmp=xmp)
+    notify(change.notes, change.skipped)
     if not all(photo.enrolled for photo in change.photos):
         notify(["Your folders are unchanged. Take the photos out before you train on them again."])
     done = _done(change, listed=bool(photos), taken_back=bool(answers))
-    if change.model:
+    if not (change.photos or change.answers):
+        say(f"{model} is unchanged.")
+    elif change.model:
         say(f"{done} {model} now has {headcount(change.model)}.", *summary(change.model))
     else:
         say(f"{done} Nobody is left, so {model} was deleted.")
+    sys.exit(1 if change.skipped else 0)
 
 
 def _done(change: Change, *, listed: bool, taken_back: bool) -> str:

@@ -33,17 +33,7 @@ def forget(
     photos: Photos = (),
     answers: str | Iterable[str] = (),
 ) -> Change:
-    """Erase people with their answers, or single photos, or take answers back.
-
-    Args:
-        names: The people to erase or, with `photos`, whose photos to look among.
-        model: The model file, which is deleted when nothing is left.
-        photos: Each is a photo, or a name or digest that the model lists.
-        answers: The ids of answers. What was said of their faces before holds again.
-
-    Returns:
-        The new `.model`, None if nothing is left, and the `.photos` and `.answers` erased.
-    """
+    """Erase from the model alone. `album.forgetting.forget` explains the arguments."""
     names = paths_in(names)
     sources = list(sources_of(photos))
     ids = paths_in(answers)

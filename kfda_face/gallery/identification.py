@@ -86,6 +86,7 @@ class Matcher:
         if false_accept is not None:
             check({"false_accept": false_accept})
         self._model = model
+        self.notes: list[str] = []
         self._top = top
         self._closed_set = closed_set
         self._false_accept = false_accept
@@ -141,7 +142,8 @@ class Matcher:
 
     def _judged(self, scans: Sequence[Scan]) -> Iterator[Judged]:
         for part in _judged_together(scans):
-            all_said = [said for theirs in said_of(self._model, part) for said in theirs]
+            found = said_of(self._model, part, self.notes)
+            all_said = [said for theirs in found for said in theirs]
             yield Judged(part, all_said, self._verdicts(part, all_said))
 
     def _records(self, judged: Judged) -> list[Match]:

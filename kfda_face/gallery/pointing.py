@@ -18,6 +18,7 @@ from kfda_face.gallery.identity import stored_digests
 from kfda_face.gallery.model import Model
 from kfda_face.gallery.owners import numbered_faces
 from kfda_face.gallery.same_face import may_be_among
+from kfda_face.gallery.statements import tag_stamp
 from kfda_face.media.datasets.dataset import Sample
 from kfda_face.media.origins import origin_of
 from kfda_face.media.sources import Source
@@ -75,11 +76,19 @@ def answer_on(
     origin = origin_of(source.path) if source.path else None
     if origin and (face not in scan.faces or face is scan.faces[scan.central]):
         if found := _original(scanner, Source.at(origin.file), face, origin.box):
-            return answer_about(*found, kind, name)
+            return _stamped_answer(*found, kind, name)
         answer, vector = answer_about(scan, face, kind, name)
         return answer._replace(path=origin.file, box=None, size=(0, 0), fingerprint=""), vector
-    answer, vector = answer_about(scan, face, kind, name, drawn=face not in scan.faces)
+    answer, vector = _stamped_answer(scan, face, kind, name)
     return answer._replace(path=source.path and os.path.normpath(source.path)), vector
+
+
+def _stamped_answer(scan: Scan, face: Face, kind: Kind, name: str | None) -> NewAnswer:
+    drawn = face not in scan.faces
+    answer, vector = answer_about(scan, face, kind, name, drawn=drawn)
+    if drawn:
+        scan = replace(scan, faces=(*scan.faces, face))
+    return answer._replace(tags=tag_stamp(scan, scan.faces.index(face))), vector
 
 
 def _in_box(scanner: Scanner, source: Source, scan: Scan, given: Sequence[int]) -> Face:

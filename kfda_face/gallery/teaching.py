@@ -11,6 +11,7 @@ from kfda_face.faces.descriptors import Traits
 from kfda_face.gallery.answers import Answer, Answers
 from kfda_face.gallery.memory import check_memory
 from kfda_face.gallery.model import Entry, Model, Photo, Setup, build_model
+from kfda_face.gallery.statements import stamped
 
 MOST_TAUGHT = 4000
 """Beyond this many answered faces, those people who have most give a choice of theirs."""
@@ -31,6 +32,7 @@ def taught(
 
     before: a model with the same setup, whose fit is kept if it was of the same faces.
     """
+    answers = answers.edited(map(stamped, answers)) if _unstamped(answers) else answers
     entries, set_aside = _syllabus(list(filed), answers)
     if not entries:
         fitted = Model.empty(setup)
@@ -86,6 +88,10 @@ def representatives(vectors: Vectors, count: int) -> Indices:
         covered += (rows @ rows[best]) ** 3
         covered[best] = np.inf
     return np.sort(chosen)
+
+
+def _unstamped(answers: Answers) -> bool:
+    return any(answer.tags is None for answer in answers)
 
 
 def _syllabus(filed: list[Entry], answers: Answers) -> Syllabus:
