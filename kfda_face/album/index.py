@@ -1,38 +1,50 @@
 """Keep each file's faces, so that only new and changed files are scanned."""
 
 import os
-import stat
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache
-from itertools import compress
-from typing import Self
+from itertools import batched, compress
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from kfda_face.album.index_file import IndexFile, Row, Stored, vectors_of
+from kfda_face.album.index_file import IndexFile, Row
+from kfda_face.album.index_rows import Stored, unpacked, vectors_of
+from kfda_face.album.index_stamps import excerpt_of, same_but_for_inode, size_in, stamp_of
 from kfda_face.base.arrays import Mask, Vectors, blocks
 from kfda_face.base.hashing import digest_of_file
 from kfda_face.base.workers import Workers
 from kfda_face.faces.face import Scan
 from kfda_face.faces.scanning import Scanner
 from kfda_face.faces.video_scans import scan_files
+from kfda_face.media.frames import date_taken, has_frames, is_video
 from kfda_face.media.sources import Source
+from kfda_face.media.xmp.embedded import may_embed_tags
 
 type Sieve = Callable[[Vectors], Mask]
 """Says which faces (n, d) are of interest."""
 
 BATCH = 1800
+UNPACKED_TOGETHER = 128
 SAVE_EVERY = 0.5
 """Seconds of work that a kill can lose."""
+
+
+class _Step(NamedTuple):
+    source: Source
+    stamp: bytes
+    stored: Stored | None  # A scan that still holds.
 
 
 class Index:
     """An open index. Use it in a `with` block, whose end saves what is still unsaved."""
 
     def __init__(self, path: str, scanner: Scanner) -> None:
-        self._file, self._scanner = IndexFile(path, scanner.recipe), scanner
+        self._file = IndexFile(path, scanner.recipe)
+        self._scanner = scanner
         self._added: list[Row] = []
         self._dropped: list[bytes] = []
         self._seen: set[bytes] = set()
@@ -50,22 +62,45 @@ class Index:
             self._file.close()
 
     def scans(
-        self, sources: Sequence[Source], workers: Workers, sieve: Sieve | None = None
+        self,
+        sources: Sequence[Source],
+        workers: Workers,
+        sieve: Sieve | None = None,
+        *,
+        indexed_first: bool = False,
     ) -> Iterator[tuple[Source, Scan]]:
-        """Yield each source's scan, in order. Those where `sieve` sees nobody may be left out."""
+        """Yield each source's scan, in order. Those where `sieve` sees nobody may be left out.
+
+        indexed_first: leave the files that need scanning until last.
+        """
         plan = [
             step
             for part in blocks(len(sources), BATCH)
             for step in self._plan(sources[part], sieve)
         ]
-        fresh = scan_files(self._scanner, [step[0] for step in plan if step[2] is None], workers)
+        if indexed_first:
+            plan.sort(key=lambda step: step.stored is None)
+        new = [step.source for step in plan if step.stored is None]
+        fresh = scan_files(self._scanner, new, workers)
+        kept = _scans((step.stored, step.source.file) for step in plan if step.stored)
         for source, stamp, stored in plan:
-            scan = next(fresh) if stored is None else stored.scan(source.file)
+            scan = next(kept if stored else fresh)
             # An error may not last, so such a file is tried again in each run.
-            if stored is None and stamp and not scan.error and (digest := _digest(source)):
-                self._keep(source, stamp, digest, Stored.of(scan))
+            if stored is None and stamp and not scan.error:
+                scan = replace(scan, embeds_tags=may_embed_tags(str(source.path)))
+                self._keep(source, stamp, _digest(source), Stored.of(scan))
             yield source, scan
         next(fresh, None)  # Lets the workers go.
+
+    def below(self, folder: str) -> Iterator[tuple[Source, Scan]]:
+        """Yield all that is kept for a folder, with no look at whether it still holds."""
+        top = os.fsencode(os.path.abspath(folder))
+        found = self._file.scans_below(top)
+        start = len(os.path.join(top, b""))
+        prefix = os.path.join(folder, "")
+        files = (prefix + os.fsdecode(path[start:]) for path in found)
+        for path, scan in zip(found, _scans(zip(found.values(), files, strict=True)), strict=True):
+            yield Source(scan.file, os.fsdecode(path)), scan
 
     def sweep(self, folder: str, *, deep: bool) -> None:
         """Drop the files that are gone from a folder and, if `deep`, from those below it.
@@ -86,42 +121,42 @@ class Index:
                 if os.path.isdir(above) and self._mount_of(above) in self._file.mounts_of(path):
                     self._dropped.append(path)
 
-    def _plan(
-        self, sources: Sequence[Source], sieve: Sieve | None
-    ) -> list[tuple[Source, str, Stored | None]]:
-        """Return each source with its stamp and any scan that still holds."""
+    def _plan(self, sources: Sequence[Source], sieve: Sieve | None) -> list[_Step]:
         paths = [source.path or "" for source in sources]
-        keys, stamps = _keys(paths), list(map(_stamp, paths))
+        keys = _keys(paths)
+        stamps = list(map(stamp_of, paths))
         self._seen.update(compress(keys, stamps))
+        current = self._file.current(keys, stamps)
         found = [
-            stored or self._moved(source, stamp)
-            for source, stamp, stored in zip(
-                sources, stamps, self._file.current(keys, stamps), strict=True
-            )
+            stored or self._recognised(source, key, stamp)
+            for source, key, stamp, stored in zip(sources, keys, stamps, current, strict=True)
         ]
-        wanted: Iterable[int] = range(len(sources))
-        if sieve and len(vectors := vectors_of([stored for stored in found if stored])):
-            owners = np.repeat(range(len(found)), [one.faces if one else 0 for one in found])
-            kept = np.array([stored is None for stored in found])
-            kept[owners[sieve(vectors)]] = True
-            wanted = np.flatnonzero(kept).tolist()
-        return [(sources[i], stamps[i], found[i]) for i in wanted]
+        wanted = _sieved(found, sieve) if sieve else range(len(sources))
+        return [_Step(sources[i], stamps[i], found[i]) for i in wanted]
 
-    def _moved(self, source: Source, stamp: str) -> Stored | None:
+    def _recognised(self, source: Source, key: bytes, stamp: bytes) -> Stored | None:
         """Recognise a file that was moved, copied or touched, by its bytes."""
-        if not (stamp and self._file.has_size(size := _size_in(stamp))):
+        if not (stamp and self._file.has_size(size_in(stamp))):
             return None
-        if (digest := _digest(source)) and (stored := self._file.by_content(size, digest)):
-            self._left.add((size, digest))
-            self._keep(source, stamp, digest, stored)
-            return stored
-        return None
+        row = self._file.by_path(key)
+        if not (row and same_but_for_inode(row.stamp, stamp) and row.excerpt == _excerpt(source)):
+            digest = _digest(source)
+            row = self._file.by_content(size_in(stamp), digest) if digest else None
+        if row is None:
+            return None
+        stored = row.stored if row.excerpt else _completed(row.stored, str(source.path))
+        if stored:
+            self._left.add((row.size, row.digest))
+            self._keep(source, stamp, row.digest, stored)
+        return stored
 
-    def _keep(self, source: Source, stamp: str, digest: str, stored: Stored) -> None:
-        if _stamp(path := str(source.path)) == stamp:  # Or else it changed while it was read.
+    def _keep(self, source: Source, stamp: bytes, digest: str | None, stored: Stored) -> None:
+        path = str(source.path)
+        excerpt = _excerpt(source)
+        if digest and excerpt and stamp_of(path) == stamp:  # Or it changed while it was read.
             (key,) = _keys([path])
             mount = self._mount_of(os.path.dirname(key))
-            self._added.append(Row(key, stamp, _size_in(stamp), digest, mount, stored))
+            self._added.append(Row(key, stamp, size_in(stamp), digest, excerpt, mount, stored))
         if time.monotonic() >= self._due:
             self._save()
 
@@ -130,10 +165,37 @@ class Index:
         for content in self._left.intersection((row.size, row.digest) for row in self._added):
             places = set(self._file.paths_with(*content)) - self._seen
             self._dropped += filter(_is_missing, places)
-        added, dropped, self._added, self._dropped = self._added, self._dropped, [], []
+        added, self._added = self._added, []
+        dropped, self._dropped = self._dropped, []
         self._left.clear()
         self._file.change(added, dropped)
         self._due = time.monotonic() + SAVE_EVERY
+
+
+def _scans(rows: Iterable[tuple[Stored, str]]) -> Iterator[Scan]:
+    """Unpack rows, each given with its file's name."""
+    for batch in batched(rows, UNPACKED_TOGETHER, strict=False):
+        stored, files = zip(*batch, strict=True)
+        yield from unpacked(stored, files)
+
+
+def _sieved(found: Sequence[Stored | None], sieve: Sieve) -> list[int]:
+    """Return the positions of the files that have a face of interest, or no scan yet."""
+    wanted = np.array([stored is None for stored in found])
+    vectors = vectors_of([stored for stored in found if stored])
+    if len(vectors):
+        owners = np.repeat(range(len(found)), [stored.faces if stored else 0 for stored in found])
+        wanted[owners[sieve(vectors)]] = True
+    return [int(position) for position in np.flatnonzero(wanted)]
+
+
+def _completed(stored: Stored, path: str) -> Stored | None:
+    """Add what format 1 lacked. Of an animation or a TIFF it saw only the first frame."""
+    if is_video(path) and has_frames(path):
+        return None
+    return Stored.of(
+        replace(stored.scan(path), taken=date_taken(path), embeds_tags=may_embed_tags(path))
+    )
 
 
 def _keys(paths: Iterable[str]) -> list[bytes]:
@@ -142,21 +204,11 @@ def _keys(paths: Iterable[str]) -> list[bytes]:
     return [path.encode(*codec) for path in map(os.path.normpath, paths)]
 
 
-def _stamp(path: str) -> str:
-    """Return what changes whenever a file does, or nothing if there is no regular file.
-
-    The time of the last change of status is part of it, since editors can restore the other.
-    """
+def _excerpt(source: Source) -> str | None:
     try:
-        status = os.stat(path)
-    except OSError, ValueError:
-        return ""
-    regular = stat.S_ISREG(status.st_mode)
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}" if regular else ""
-
-
-def _size_in(stamp: str) -> int:
-    return int(stamp.partition(" ")[0])
+        return excerpt_of(str(source.path))
+    except OSError:
+        return None
 
 
 def _digest(source: Source) -> str | None:

@@ -1,90 +1,33 @@
 """The SQLite file of an index. docs/albums.md describes its one table."""
 
-import json
 import os
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import batched
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from kfda_face.base.arrays import Vectors
+from kfda_face.album.index_format import APPLICATION_ID, STORED_COLUMNS, VERSION, create, migrate
+from kfda_face.album.index_rows import Stored
 from kfda_face.base.errors import DataError
-from kfda_face.faces.face import Box, Detection, Face, Pose, Scan
 
-APPLICATION_ID = int.from_bytes(b"kfda")
-VERSION = 1
 PATIENCE = 120
 """Seconds to wait for another run to finish writing."""
 MOST_RECIPES = 4
 """A file keeps its faces as this many scanners found them; the oldest go first."""
 _MOST_VALUES = sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER
-
-_SCHEMA = (
-    """CREATE TABLE scans (
-        path BLOB NOT NULL, recipe TEXT NOT NULL, stamp TEXT NOT NULL, count INTEGER NOT NULL,
-        dtype TEXT NOT NULL, vectors BLOB NOT NULL, places TEXT NOT NULL,
-        bytes INTEGER NOT NULL, digest TEXT NOT NULL, mount BLOB NOT NULL, UNIQUE (path, recipe)
-    )""",
-    "CREATE INDEX by_content ON scans (bytes, digest)",
-    f"PRAGMA application_id = {APPLICATION_ID}",
-    f"PRAGMA user_version = {VERSION}",
-)
-
-
-class Stored(NamedTuple):
-    """A scan as the index holds it, which is cheap to fetch and to pass over."""
-
-    faces: int
-    dtype: str
-    vectors: bytes
-    places: str  # JSON: the picture's size, and each face's time and detection.
-
-    @classmethod
-    def of(cls, scan: Scan) -> Stored:
-        """Pack a scan. Landmarks, which only the descriptor needs, are left out."""
-        vectors = np.array([face.vector for face in scan.faces])
-        places = [
-            (
-                face.time,
-                (seen := face.detection) and (seen.box, seen.pose, seen.confidence, seen.doubt),
-            )
-            for face in scan.faces
-        ]
-        text = json.dumps([scan.size, places], separators=(",", ":"), default=lambda n: n.item())
-        return cls(len(vectors), vectors.dtype.str, vectors.tobytes(), text)
-
-    def scan(self, file: str) -> Scan:
-        """Unpack the scan, under the name by which the file is known now."""
-        (width, height), places = json.loads(self.places)
-        rows = np.frombuffer(self.vectors, self.dtype).reshape(self.faces, -1) if places else ()
-        faces = [
-            Face(rows[n], seen and _detection(*seen), time) for n, (time, seen) in enumerate(places)
-        ]
-        return Scan(file, tuple(faces), (width, height))
-
-
-def _detection(box: list[int], pose: list[float], confidence: float, doubt: Any) -> Detection:
-    return Detection(Box(*box), Pose(*pose), confidence, None, doubt)
-
-
-def vectors_of(scans: Sequence[Stored]) -> Vectors:
-    """Return the vectors of scans by one scanner, together: (faces, length)."""
-    if not (filled := [scan for scan in scans if scan.faces]):
-        return np.empty((0, 0))
-    numbers = np.frombuffer(b"".join([scan.vectors for scan in filled]), filled[0].dtype)
-    return numbers.reshape(sum([scan.faces for scan in filled]), -1)
+_BELOW = "path >= ? AND path < ?"
+_ZEROS = bytes(1 << 20)
 
 
 class Row(NamedTuple):
     """A scan, with all that tells whether it still holds for a file."""
 
     path: bytes
-    stamp: str  # Changes whenever the file does.
+    stamp: bytes  # Changes whenever the file does.
     size: int
     digest: str  # Of the file's bytes.
+    excerpt: str  # Of some of them. It is empty in a row from format 1.
     mount: bytes  # Where its drive was mounted.
     stored: Stored
 
@@ -93,7 +36,8 @@ class IndexFile:
     """One scanner's view of an index, which is made if it is not there."""
 
     def __init__(self, path: str, recipe: str) -> None:
-        self._path, self._recipe = path, recipe
+        self._path = path
+        self._recipe = recipe
         if os.path.exists(path) and not os.path.isfile(path):
             raise DataError(f"{path} is not a file.", "Give --index a name such as album.index.")
         with self._explained():
@@ -106,47 +50,55 @@ class IndexFile:
                 isolation_level=None,
                 check_same_thread=False,
             )
+            self._db.text_factory = bytes  # Damaged text may not decode.
             try:
                 self._prepare()
             except BaseException:
-                self.close()
+                self._db.close()
                 raise
 
     def close(self) -> None:
-        """Let go of the file."""
+        """Erase the journal, and let go of the file."""
+        with suppress(sqlite3.Error, OSError):  # Then the next run does it.
+            self._erase_journal()
         self._db.close()
 
-    def current(self, paths: Sequence[bytes], stamps: Sequence[str]) -> list[Stored | None]:
-        """Return each file's scan, if it was made when the file had this stamp."""
+    def current(self, paths: Sequence[bytes], stamps: Sequence[bytes]) -> list[Stored | None]:
+        """Return each file's scan, if it is intact and was made when the file had this stamp."""
         found: dict[bytes, Any] = {}
         with self._explained():
             for part in batched(paths, self._db.getlimit(_MOST_VALUES) - 1, strict=False):
                 rows = self._db.execute(
-                    "SELECT path, stamp, count, dtype, vectors, places FROM scans "
+                    f"SELECT {STORED_COLUMNS}, stamp, path FROM scans "
                     f"WHERE recipe = ? AND path IN ({','.join('?' * len(part))})",
                     [self._recipe, *part],
                 )
-                found.update({row[0]: row for row in rows})
+                found.update({row[-1]: row for row in rows})
         return [
-            Stored._make(row[2:]) if row and row[1] == stamp else None
+            _intact(row) if row and row[-2] == stamp else None
             for row, stamp in zip(map(found.get, paths), stamps, strict=True)
         ]
+
+    def by_path(self, path: bytes) -> Row | None:
+        """Return what was last kept for a path."""
+        return self._row("path = ?", path)
+
+    def by_content(self, size: int, digest: str) -> Row | None:
+        """Return what was kept for any file with these very bytes."""
+        return self._row("bytes = ? AND digest = ?", size, digest)
+
+    def scans_below(self, folder: bytes) -> dict[bytes, Stored]:
+        """Return the intact scans in a folder, at any depth, by path."""
+        query = f"SELECT {STORED_COLUMNS}, path FROM scans WHERE recipe = ? AND {_BELOW}"
+        with self._explained():
+            rows = self._db.execute(query, (self._recipe, *_bounds(folder)))
+            return {row[-1]: stored for row in rows if (stored := _intact(row))}
 
     def has_size(self, size: int) -> bool:
         """Say whether any scanned file has this many bytes."""
         query = "SELECT 1 FROM scans WHERE bytes = ? AND recipe = ? LIMIT 1"
         with self._explained():
             return bool(self._db.execute(query, (size, self._recipe)).fetchall())
-
-    def by_content(self, size: int, digest: str) -> Stored | None:
-        """Return the scan of any file with these very bytes."""
-        with self._explained():
-            rows = self._db.execute(
-                "SELECT count, dtype, vectors, places FROM scans "
-                "WHERE bytes = ? AND digest = ? AND recipe = ? LIMIT 1",
-                (size, digest, self._recipe),
-            ).fetchall()
-        return Stored._make(rows[0]) if rows else None
 
     def paths_with(self, size: int, digest: str) -> list[bytes]:
         """Return where files with these very bytes were."""
@@ -156,11 +108,9 @@ class IndexFile:
 
     def paths_below(self, folder: bytes) -> list[bytes]:
         """Return every path in a folder, at any depth."""
-        start = os.path.join(folder, b"")
-        bounds = start, start[:-1] + bytes([start[-1] + 1])
-        query = "SELECT path FROM scans WHERE path >= ? AND path < ?"
+        query = f"SELECT path FROM scans WHERE {_BELOW}"
         with self._explained():
-            return [path for (path,) in self._db.execute(query, bounds)]
+            return [path for (path,) in self._db.execute(query, _bounds(folder))]
 
     def mounts_of(self, path: bytes) -> list[bytes]:
         """Return where a file's drive was mounted, unless the file has been dropped."""
@@ -173,10 +123,15 @@ class IndexFile:
         if not added and not dropped:
             return
         with self._explained(), self._writing():
-            for path, stamp, size, digest, mount, stored in added:
+            for path, stamp, size, digest, excerpt, mount, stored in added:
+                faces, dtype, vectors, places, sketches = stored
                 self._db.execute(
-                    "INSERT OR REPLACE INTO scans VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                    (path, self._recipe, stamp, *stored, size, digest, mount),
+                    "INSERT OR REPLACE INTO scans VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                    (
+                        *(path, self._recipe, stamp.decode()),
+                        *(faces, dtype.decode(), vectors, places.decode()),
+                        *(size, digest, mount, excerpt, sketches, stored.checksum),
+                    ),
                 )
                 self._db.execute(
                     "DELETE FROM scans WHERE path = :path AND (digest != :digest OR rowid NOT IN "
@@ -185,21 +140,55 @@ class IndexFile:
                 )
             self._db.executemany("DELETE FROM scans WHERE path = ?", zip(dropped))
 
+    def _row(self, condition: str, *values: object) -> Row | None:
+        query = (
+            f"SELECT {STORED_COLUMNS}, path, CAST(stamp AS BLOB), bytes, CAST(digest AS BLOB), "
+            f"CAST(excerpt AS BLOB), mount FROM scans WHERE {condition} AND recipe = ? LIMIT 1"
+        )
+        with self._explained():
+            rows = self._db.execute(query, (*values, self._recipe)).fetchall()
+        stored = _intact(rows[0]) if rows else None
+        if stored is None:
+            return None
+        path, stamp, size, digest, excerpt, mount = rows[0][-6:]
+        return Row(
+            path, stamp, size, digest.decode("latin-1"), excerpt.decode("latin-1"), mount, stored
+        )
+
     def _prepare(self) -> None:
         if self._is_blank():
             os.chmod(self._path, 0o600)  # An empty file may have been made by somebody else.
             self._db.execute("PRAGMA page_size = 16384")
             with self._writing():
-                for statement in _SCHEMA if self._is_blank() else ():  # Another run may be first.
-                    self._db.execute(statement)
+                if self._is_blank():  # Another run may be first.
+                    create(self._db)
         if self._pragma("application_id") != APPLICATION_ID:
             raise self._foreign()
-        if self._pragma("user_version") != VERSION:
+        if self._pragma("user_version") not in (1, VERSION):
             raise DataError(
                 f"{self._path} is an index from another version of kfda.",
                 "Upgrade kfda, or delete the index so that it is made again.",
             )
         self._db.execute("PRAGMA secure_delete = ON")  # Dropped faces are overwritten.
+        self._db.execute("PRAGMA journal_mode = PERSIST").fetchall()  # For `_erase_journal`.
+        if self._pragma("user_version") == 1:
+            with self._writing():
+                if self._pragma("user_version") == 1:
+                    migrate(self._db)
+
+    def _erase_journal(self) -> None:
+        """Overwrite the rollback journal, whose old pages hold dropped faces, and delete it."""
+        path = os.path.realpath(self._path) + "-journal"
+        if not os.path.exists(path):
+            return
+        with self._writing():  # While we hold the lock, no run needs the journal.
+            with open(path, "r+b") as journal:
+                size = os.fstat(journal.fileno()).st_size
+                for start in range(0, size, len(_ZEROS)):
+                    journal.write(_ZEROS[: size - start])
+                journal.flush()
+                os.fsync(journal.fileno())
+            os.unlink(path)
 
     def _is_blank(self) -> bool:
         # SQLite takes any file of one byte for an empty database.
@@ -231,3 +220,18 @@ class IndexFile:
                 raise self._foreign() from None
             problem = f"The index {self._path} is damaged ({error})."
             raise DataError(problem, "Delete it, and it will be made again.") from None
+
+
+def _intact(columns: tuple[Any, ...]) -> Stored | None:
+    """Return the scan in a row that starts with `STORED_COLUMNS`, unless it is damaged."""
+    stored = Stored._make(columns[:5])
+    try:
+        return stored if stored.checksum == columns[5] else None
+    except TypeError:  # A column is NULL.
+        return None
+
+
+def _bounds(folder: bytes) -> tuple[bytes, bytes]:
+    """Return the range of the paths below a folder."""
+    start = os.path.join(folder, b"")
+    return start, start[:-1] + bytes([start[-1] + 1])

@@ -1,17 +1,16 @@
 """From the photos, videos and folders that a caller gives to their faces."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import tee
 from typing import TYPE_CHECKING, Any
 
-from kfda_face.base.text import count_of
 from kfda_face.base.workers import Workers
 from kfda_face.faces.face import Scan
 from kfda_face.faces.scanning import Scanner
-from kfda_face.faces.video_scans import holds_video, scan_files
+from kfda_face.faces.video_scans import scan_files
 from kfda_face.media.sources import PathLike, Photos, Source, each_of, path_of, sources_of
-from kfda_face.media.videos import INSTALL, can_read_videos
+from kfda_face.media.walking import PassedOver
 from kfda_face.settings.schema import Settings
 
 if TYPE_CHECKING:
@@ -27,20 +26,36 @@ class Library:
     def __init__(
         self, scanner: Scanner, index: PathLike | None, outputs: Sequence[str], workers: Workers
     ) -> None:
-        self._scanner, self._outputs, self._workers = scanner, outputs, workers
+        self._scanner = scanner
+        self._outputs = outputs
+        self._workers = workers
         self._index = None if index is None else path_of(index, "the path of an index")
-        self._unread_videos = 0
+        self._passed = PassedOver()
         self._swept: set[str] = set()
+        self.total: int | None = None  # The files that `scans` found, where there is an index.
 
     @property
     def notes(self) -> list[str]:
         """What the caller should know about the files so far."""
-        videos = count_of(self._unread_videos, "video")
-        note = f"Passed over {videos}, for lack of the video extra. {INSTALL}"
-        return [note] if self._unread_videos else []
+        return self._passed.notes
 
-    def scans(self, photos: Photos, sieve: Sieve | None = None) -> Iterator[tuple[Source, Scan]]:
-        """Yield each source with its scan. Files in which `sieve` sees nobody may be left out."""
+    def indexed(self, folders: Iterable[str]) -> Iterator[tuple[Source, Scan]]:
+        """Yield at once what the index holds below these folders, which may be out of date."""
+        if self._index is None:
+            return
+        from kfda_face.album.index import Index
+
+        with Index(self._index, self._scanner) as index:
+            for folder in folders:
+                yield from index.below(folder)
+
+    def scans(
+        self, photos: Photos, sieve: Sieve | None = None, *, indexed_first: bool = False
+    ) -> Iterator[tuple[Source, Scan]]:
+        """Yield each source with its scan. Files in which `sieve` sees nobody may be left out.
+
+        indexed_first: leave the files that need scanning until last.
+        """
         if self._index is None:
             ahead, behind = tee(self._sources(photos, set()))
             for scan in scan_files(self._scanner, ahead, self._workers):
@@ -50,8 +65,9 @@ class Library:
 
         given: set[str] = set()
         sources = list(self._sources(photos, given))
+        self.total = len(sources)
         with Index(self._index, self._scanner) as index:
-            yield from index.scans(sources, self._workers, sieve)
+            yield from index.scans(sources, self._workers, sieve, indexed_first=indexed_first)
             folders = set(filter(os.path.isdir, given))
             for folder in folders:
                 index.sweep(folder, deep=True)
@@ -64,14 +80,10 @@ class Library:
         """Yield the sources, and note in `given` the paths that the caller named."""
 
         def noted(photo: Any) -> Any:
-            if isinstance(photo, str | os.PathLike) and (self._index or not videos):
+            if isinstance(photo, str | os.PathLike) and self._index:
                 given.add(os.fsdecode(photo))
             return photo
 
-        videos, each = can_read_videos(), map(noted, each_of(photos))
+        each = map(noted, each_of(photos))
         # The default patterns, not a model's, which were about its training folder.
-        for source in sources_of(each, Settings.exclude, self._outputs, album=True):
-            if videos or source.file in given or not holds_video(source):
-                yield source
-            else:
-                self._unread_videos += 1
+        return sources_of(each, Settings.exclude, self._outputs, album=True, passed=self._passed)

@@ -125,6 +125,7 @@ class Scan:
     error: str | None = None
     sketch: Vectors | None = None  # Only if asked for; see `media.near_duplicates`.
     tagged: bool = False  # Whether it holds only the face that somebody tagged.
+    embeds_tags: bool | None = None  # Whether the file may hold tagged faces; None if unknown.
     taken: str | None = None  # When, by the camera's clock, as in 2019-07-14T15:30:00.
     fingerprint: bytes = b""  # The picture at 8x8 in grey, by which an answer finds its photo.
 

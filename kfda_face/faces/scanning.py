@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import xxhash
 
@@ -11,6 +11,7 @@ from kfda_face.base.workers import Workers
 from kfda_face.faces.descriptors import Descriptor
 from kfda_face.faces.detectors import Detector
 from kfda_face.faces.face import Detection, Face, Pose, Scan
+from kfda_face.faces.sketches import sketch_of
 from kfda_face.media.pictures import Picture
 from kfda_face.media.sources import Source
 
@@ -51,10 +52,14 @@ class Scanner(ABC):
     def __call__(self, source: Source) -> Scan:
         """Scan one photo. A bad one gives an error."""
         try:
-            picture = source.read()
-            return Scan(source.file, self.faces(picture), picture.size)
+            return self.scan_picture(source.file, source.read())
         except ImageError as error:
             return Scan(source.file, error=str(error))
+
+    def scan_picture(self, file: str, picture: Picture) -> Scan:
+        """Scan a photo or a video's frame. A bad one raises an `ImageError`."""
+        faces = tuple(_sketched(face, picture) for face in self.faces(picture))
+        return Scan(file, faces, picture.size, taken=picture.taken, fingerprint=picture.fingerprint)
 
     def scan(self, sources: Iterable[Source], workers: Workers) -> Iterator[Scan]:
         """Scan many photos, in order."""
@@ -99,6 +104,12 @@ class PhotoScanner(Scanner):
     def recipe(self) -> str:
         """A hash of everything but the photo that decides which faces and vectors a scan has."""
         return self._recipe(self.detector is not None, None)
+
+
+def _sketched(face: Face, picture: Picture) -> Face:
+    if face.detection is None:
+        return face
+    return replace(face, sketch=sketch_of(picture, face.detection.pose))
 
 
 def left_to_right(detections: Iterable[Detection]) -> list[Detection]:

@@ -9,9 +9,9 @@ from PIL import Image, ImageOps
 
 from kfda_face.base.errors import ImageError
 from kfda_face.faces.face import Box, Detection, Face, Pose
+from kfda_face.media.frames import frames_of
 from kfda_face.media.pictures import DETAIL, Picture
 from kfda_face.media.sources import Source
-from kfda_face.media.videos import frames_of
 
 SIDE = 112
 SPAN = 1.5
@@ -19,10 +19,11 @@ SPAN = 1.5
 
 def picture_at(source: Source, time: float | None) -> Picture:
     """Return a photo, or a video's frame at this time. Raises an `ImageError` if there is none."""
-    if time is None:
+    content = source.content
+    if time is None or not isinstance(content, str | bytes):
         return source.read()
-    with closing(frames_of(str(source.path), time)) as frames:
-        return Picture(next(frames)[1])
+    with closing(frames_of(content, time)) as frames:
+        return next(frames)[1]
 
 
 def portraits(

@@ -9,14 +9,16 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 from kfda_face.base.arrays import Floats, Vectors
 from kfda_face.base.errors import ImageError
+from kfda_face.media.formats import require
+from kfda_face.media.raw import open_raw
 
 MOST_PIXELS = 250_000_000
 SHORTEST_SIDE = 8
-NO_RAW = ("It is a camera RAW file, which is not read.", "Export it as JPEG.")
 
 # Naming the formats keeps Pillow from handing a file to another program.
 _COMMON_FORMATS = ("JPEG", "PNG", "PPM", "GIF", "BMP")
 _TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_JXL_STARTS = (b"\xff\x0a", b"\0\0\0\x0cJXL ")
 _FULL_SCALES = (2, 255, 1023, 4095, 16383, 65535)
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -34,6 +36,8 @@ def open_image(file: BinaryIO) -> Image.Image:
     start = file.read(10)
     if start.startswith(_TIFF_STARTS):
         return _open_tiff(file, start)
+    if start.startswith(_JXL_STARTS):
+        return _open_jxl(file)
     # Other formats make Pillow load all its plug-ins, which a stray README should not cost.
     formats: tuple[str, ...] = ("WEBP",) if start.startswith(b"RIFF") else _COMMON_FORMATS
     if start[4:8] == b"ftyp":
@@ -107,9 +111,9 @@ def to_byte_scale(samples: Vectors) -> Floats:
 
 
 def _open_tiff(file: BinaryIO, start: bytes) -> Image.Image:
-    """Open a TIFF, unless it is the small preview with which most RAW formats begin."""
+    """Open a TIFF. Most RAW formats are TIFFs too, which begin with a small preview."""
     if start[8:] == b"CR":
-        raise ImageError(*NO_RAW)
+        return open_raw(file)
     try:
         image = Image.open(file, formats=("TIFF",))
     except UnidentifiedImageError:
@@ -121,7 +125,29 @@ def _open_tiff(file: BinaryIO, start: bytes) -> Image.Image:
     tags = getattr(image, "tag_v2", {})
     preview = tags.get(ExifTags.Base.NewSubfileType) == 1 and ExifTags.Base.SubIFDs in tags
     if preview or ExifTags.Base.DNGVersion in tags:
-        raise ImageError(*NO_RAW)
+        return open_raw(file)
+    return image
+
+
+def _open_jxl(file: BinaryIO) -> Image.Image:
+    """Use the library's decoder itself, since its plug-in drops XMP and decodes a JPEG whole."""
+    require("jxl")
+    from pillow_jxl import Decoder
+
+    file.seek(0)
+    is_jpeg, header, content, _, boxes = Decoder()(file.read())
+    if is_jpeg:
+        return Image.open(io.BytesIO(content), formats=("JPEG",))
+    mode = "F" if header.mode == "F;16" else header.mode
+    image = Image.frombytes(mode, (header.width, header.height), content)
+    metadata = {bytes(box.box_type): bytes(box.data) for box in boxes}
+    if b"xml " in metadata:
+        image.info["xmp"] = metadata[b"xml "]
+    if b"Exif" in metadata:
+        block = metadata[b"Exif"]  # It should start with an offset, which some writers leave out.
+        image.info["exif"] = block if block.startswith(_TIFF_STARTS) else block[4:]
+    if orientation_of(image) != 1:  # The decoder has turned the pixels.
+        del image.getexif()[ExifTags.Base.Orientation]
     return image
 
 

@@ -5,6 +5,7 @@ are taken out. Different photos from one sitting do not: some part of the face h
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -15,14 +16,21 @@ SIDE, BORDER, BLUR = 32, 3, 0.7
 BRIGHTEST = 0.6
 """A second sketch is clipped at this quantile, for edits that clip the highlights."""
 NEIGHBOURS, LEAST_CORRELATION = 2, 0.95
-USUAL, WORST = 0.065, 0.5
-"""The most that copies differ, as a root mean square and at any one place, in pixels' worth of
-the sketch's mean slope."""
 HOPEFUL = (0.4, 0.2, 0.12, 0.1)
 """The root mean square under which each further step of aligning is worth taking."""
 
 _INSIDE = (..., slice(BORDER, -BORDER), slice(BORDER, -BORDER))
 _Y, _X = np.mgrid[:SIDE, :SIDE].astype(np.float32) - (SIDE - 1) / 2
+
+
+class Limits(NamedTuple):
+    """The most that copies differ, in pixels' worth of the sketch's mean slope."""
+
+    usual: float  # As a root mean square.
+    worst: float  # At any one place.
+
+
+STRICT = Limits(usual=0.065, worst=0.5)
 
 
 def sketch(image: Image.Image) -> Vectors:
@@ -42,10 +50,14 @@ def near_duplicates(sketches: Vectors) -> Iterator[tuple[int, int]]:
     pairs = _candidates(plain)
     for part in blocks(len(pairs), 64):
         first, second = pairs[part].T
-        copies = _agree(plain[first], plain[second], HOPEFUL) | _agree(
-            clipped[first], clipped[second], ()
-        )
+        copies = _agree(plain[first], plain[second], HOPEFUL, STRICT)
+        copies |= _agree(clipped[first], clipped[second], (), STRICT)
         yield from map(tuple, pairs[part][copies].tolist())
+
+
+def agree(first: Vectors, second: Vectors, limits: Limits) -> Mask:
+    """Say which pairs of small grey images (pairs, SIDE, SIDE) are copies, though well apart."""
+    return _agree(_smoothed(first), _smoothed(second), (2.0, 1.0, 0.7, 0.5), limits)
 
 
 def _smoothed(sketches: Vectors) -> Floats:
@@ -74,7 +86,7 @@ def _candidates(smooth: Floats) -> Indices:
     return np.concatenate(pairs)
 
 
-def _agree(first: Floats, second: Floats, hopeful: tuple[float, ...]) -> Mask:
+def _agree(first: Floats, second: Floats, hopeful: tuple[float, ...], limits: Limits) -> Mask:
     """Move each second sketch onto its first, a, by Gauss-Newton, and say which come to agree.
 
     A copy is a sum of a cubic in a, and of a's derivatives by two shifts, a zoom and a turn.
@@ -87,23 +99,22 @@ def _agree(first: Floats, second: Floats, hopeful: tuple[float, ...]) -> Mask:
         (terms @ terms.swapaxes(1, 2)).astype(float) + 1e-4 * np.eye(8)
     ).astype(np.float32)
     slopes = np.hypot(terms[:, 4], terms[:, 5]).mean(axis=1, keepdims=True) + 1e-6
-    agree, motions, live, seen = (
-        np.zeros(len(a), bool),
-        np.zeros((len(a), 4)),
-        np.arange(len(a)),
-        second,
-    )
+    agreed = np.zeros(len(a), bool)
+    motions = np.zeros((len(a), 4))
+    live = np.arange(len(a))
+    seen = second
     for limit in (*hopeful, 0):
         values = seen[_INSIDE].reshape(len(live), -1, 1)
         amounts = inverses[live] @ (terms[live] @ values)
         residuals = (values - terms[live].swapaxes(1, 2) @ amounts)[..., 0] / slopes[live]
         usual = residuals.std(axis=1)
-        agree[live] = (usual < USUAL) & (np.abs(residuals).max(axis=1) < WORST)
+        agreed[live] = (usual < limits.usual) & (np.abs(residuals).max(axis=1) < limits.worst)
         motions[live] += amounts[:, 4:, 0]
-        if not len(live := live[~agree[live] & (usual < limit)]):
+        live = live[~agreed[live] & (usual < limit)]
+        if not len(live):
             break
         seen = np.array([_moved(second[pair], *motions[pair].tolist()) for pair in live])
-    return agree
+    return agreed
 
 
 def _moved(smooth: Floats, x: float, y: float, zoom: float, turn: float) -> Floats:

@@ -14,19 +14,16 @@ import xxhash
 from PIL import Image, UnidentifiedImageError
 
 from kfda_face.base.errors import ImageError
-from kfda_face.media.decoding import NO_RAW, decode, open_image, upright_size
+from kfda_face.media.dates import photo_date
+from kfda_face.media.decoding import decode, open_image, upright_size
+from kfda_face.media.formats import RAW_SUFFIXES as RAW_SUFFIXES
+from kfda_face.media.formats import SUFFIXES as SUFFIXES
+from kfda_face.media.raw import open_raw
 
 DETAIL = 1600
 """Larger images are reduced by a whole factor, keeping at least this long a side."""
 GREY_TOLERANCE = 4  # What lossy formats make of grey.
-SUFFIXES = (
-    *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".pgm", ".ppm", ".pbm", ".pnm", ".gif"),
-    *(".bmp", ".tif", ".tiff", ".webp", ".avif", ".heic", ".heif", ".hif"),
-)
-RAW_SUFFIXES = (
-    *(".dng", ".nef", ".nrw", ".cr2", ".cr3", ".crw", ".arw", ".sr2", ".srf", ".raf", ".orf"),
-    *(".rw2", ".pef", ".srw", ".rwl", ".3fr", ".iiq", ".erf", ".kdc", ".mrw", ".x3f"),
-)
+FINGERPRINT_SIZE = (8, 8)
 
 
 class Header(NamedTuple):
@@ -40,12 +37,19 @@ class Picture:
     """An upright image, decoded when it is first needed, in the form that is needed.
 
     Every property raises an `ImageError` if the image cannot be used.
+
+    Args:
+        content: A path, a file's bytes, or pixels.
+        size: The picture's own upright size, where the pixels are a reduced copy of it.
     """
 
-    def __init__(self, content: str | bytes | Image.Image) -> None:
-        self._content = content  # A path, a file's bytes, or pixels.
-        self._size: tuple[int, int] | None = None
+    def __init__(
+        self, content: str | bytes | Image.Image, size: tuple[int, int] | None = None
+    ) -> None:
+        self._content = content
+        self._size = self._own_size = size
         self._decoded: dict[tuple[str, int], Image.Image] = {}
+        self._taken: str | None = None
 
     @property
     def size(self) -> tuple[int, int]:
@@ -73,10 +77,29 @@ class Picture:
         """The photo's identity: a hash of its grey pixels, whatever its name or metadata."""
         return self.digest_of(self.grey)
 
+    @property
+    def taken(self) -> str | None:
+        """When the photo was taken, by the camera's clock, as in 2019-07-14T15:30:00."""
+        if not self._decoded:
+            with self.opened() as image:
+                self._taken = photo_date(image)
+        return self._taken
+
+    @property
+    def at_hand(self) -> Image.Image:
+        """The image in whichever form was decoded first, which costs nothing more."""
+        return next(iter(self._decoded.values()), None) or self.grey
+
+    @property
+    def fingerprint(self) -> bytes:
+        """The whole picture at 8 x 8 in grey, which recompressing or resizing hardly changes."""
+        small = self.at_hand.resize(FINGERPRINT_SIZE, Image.Resampling.BOX, reducing_gap=4)
+        return small.convert("L").tobytes()
+
     def header(self) -> Header:
         """Read what can be known without decoding."""
         with self.opened() as image:
-            self._size = upright_size(image)
+            self._size = self._own_size or upright_size(image)
             return Header(self._size, Image.getmodebase(image.mode) == "L")
 
     def digest_of(self, image: Image.Image) -> str:
@@ -87,7 +110,9 @@ class Picture:
         """Decode as "L" or "RGB", reduced by a whole factor that keeps a side of `detail`."""
         if (mode, detail) not in self._decoded:
             with self.opened() as image:
-                self._decoded[mode, detail], self._size = decode(image, mode, detail)
+                self._taken = photo_date(image)
+                self._decoded[mode, detail], size = decode(image, mode, detail)
+                self._size = self._own_size or size
         return self._decoded[mode, detail]
 
     @contextmanager
@@ -99,11 +124,10 @@ class Picture:
                 yield content.copy()  # The caller's image is not ours to change.
             elif isinstance(content, bytes):
                 yield open_image(io.BytesIO(content))
-            elif content.lower().endswith(RAW_SUFFIXES):
-                raise ImageError(*NO_RAW)
             elif stat.S_ISREG(os.stat(content).st_mode):
+                opener = open_raw if content.lower().endswith(RAW_SUFFIXES) else open_image
                 with open(content, "rb") as file:
-                    yield open_image(file)
+                    yield opener(file)
             else:
                 raise ImageError("It is not a regular file.", "Give an image file.")
 

@@ -13,7 +13,7 @@ from kfda_face.base.arrays import Vectors
 from kfda_face.base.errors import DataError, ImageError
 from kfda_face.media.decoding import to_byte_scale
 from kfda_face.media.pictures import Header, Picture
-from kfda_face.media.walking import Skipped, excluder, walk
+from kfda_face.media.walking import PassedOver, Skipped, excluder, walk
 
 type PathLike = str | os.PathLike[str]
 type Paths = PathLike | Iterable[PathLike]
@@ -55,19 +55,25 @@ class Source:
 
 
 def sources_of(
-    photos: Photos, exclude: Sequence[str] = (), outputs: Sequence[str] = (), *, album: bool = False
+    photos: Photos,
+    exclude: Sequence[str] = (),
+    outputs: Sequence[str] = (),
+    *,
+    album: bool = False,
+    passed: PassedOver | None = None,
 ) -> Iterator[Source]:
     """Yield a source for each photo, lazily. A file that is named is never passed over.
 
     exclude: patterns to leave out of folders.
     outputs: folders that are being written to, which are left out where they lie inside another.
     album: search folders as `walk` does an album, for videos too.
+    passed: where to count the files in folders that cannot be read for their format.
     """
     for position, photo in enumerate(each_of(photos)):
         if not isinstance(photo, str | os.PathLike):
             yield _in_memory(photo, position)
         elif os.path.isdir(path := os.fsdecode(photo)):
-            yield from _inside(path, exclude, outputs, album)
+            yield from _inside(path, exclude, outputs, album, passed)
         else:
             yield Source.at(path)
 
@@ -108,11 +114,18 @@ def _is_one_photo(photos: object) -> bool:
 
 
 def _inside(
-    folder: str, exclude: Sequence[str], outputs: Sequence[str], album: bool
+    folder: str,
+    exclude: Sequence[str],
+    outputs: Sequence[str],
+    album: bool,
+    passed: PassedOver | None,
 ) -> Iterator[Source]:
-    empty, start = True, len(os.path.join(folder, ""))
-    root, excluded = os.path.join(str(Source.at(folder).path), ""), excluder(tuple(exclude))
-    for found in walk(folder, outputs, album=album):
+    start = len(os.path.join(folder, ""))
+    root = os.path.join(str(Source.at(folder).path), "")
+    excluded = excluder(tuple(exclude))
+    passed_before = dict(passed or {})
+    empty = True
+    for found in walk(folder, outputs, album=album, passed=passed):
         if isinstance(found, Skipped):
             yield Source(found.file, ImageError(found.reason, ""))
         elif excluded(relative := found[start:]):
@@ -120,7 +133,7 @@ def _inside(
         else:
             yield Source(found, root + relative)
         empty = False
-    if empty:
+    if empty and dict(passed or {}) == passed_before:
         yield Source(folder, ImageError("There are no images in this folder.", "Check the path."))
 
 

@@ -3,67 +3,95 @@
 import os
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
-from importlib.util import find_spec
+from itertools import chain
 from typing import TYPE_CHECKING
 
+import numpy as np
 from PIL import Image
 
 from kfda_face.base.errors import ImageError
-from kfda_face.base.extras import how_to_install
+from kfda_face.media.dates import video_date
+from kfda_face.media.formats import require
+from kfda_face.media.pictures import Picture
 
 if TYPE_CHECKING:
     from av import VideoFrame, VideoStream
     from av.container import InputContainer
 
-VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".3gp", ".mkv", ".webm")
 INTERVAL = 0.5
 """Seconds from one sampled frame to the next."""
 SHORTFALL = 0.5
 """A file whose contents end this many seconds before its header says they do has been cut."""
-INSTALL = how_to_install("video")
+FRAME_DETAIL = 3200
+"""Larger frames are reduced by a whole factor that keeps so long a side, which halves 8K."""
+LEADS = (0, 2, 30)
+"""Seconds before a frame to seek to, in turn: in MTS and MPG, seeking may overshoot."""
+# Naming the formats keeps a playlist in disguise from opening other files or addresses.
+_OPTIONS = {
+    "format_whitelist": "mov,matroska,avi,mpegts,mpeg,mpegvideo,asf,flv",
+    "protocol_whitelist": "file",
+}
 _AGAIN = "Copy or export it again."
+_SHOWN = {  # By the upper left 2 x 2 of the display matrix.
+    (-1, 0, 0, 1): Image.Transpose.FLIP_LEFT_RIGHT,
+    (1, 0, 0, -1): Image.Transpose.FLIP_TOP_BOTTOM,
+    (-1, 0, 0, -1): Image.Transpose.ROTATE_180,
+    (0, -1, 1, 0): Image.Transpose.ROTATE_90,
+    (0, 1, -1, 0): Image.Transpose.ROTATE_270,
+    (0, 1, 1, 0): Image.Transpose.TRANSPOSE,
+    (0, -1, -1, 0): Image.Transpose.TRANSVERSE,
+}
 
 
 def is_video(path: str) -> bool:
-    """Say whether a file's name is that of a video."""
-    return path.lower().endswith(VIDEO_SUFFIXES)
+    """Say whether a file is read frame by frame."""
+    from kfda_face.media import frames
+
+    return frames.is_video(path)
 
 
-def can_read_videos() -> bool:
-    """Say whether PyAV is installed."""
-    return find_spec("av") is not None
+def next_due(time: float) -> float:
+    """Return when the frame after one at this time is to be sampled."""
+    return (time // INTERVAL + 1) * INTERVAL
 
 
-def frames_of(path: str, start: float = 0) -> Generator[tuple[float, Image.Image]]:
+def video_frames(path: str, start: float = 0) -> Generator[tuple[float, Picture]]:
     """Yield the first frame in each `INTERVAL` from `start`, with its time in seconds.
 
     A damaged or cut video raises an `ImageError`, after the frames that could be read.
     """
+    for place in [start - lead for lead in LEADS if lead < start] + [0]:
+        with _opened(path) as (container, stream):
+            frames = _timed(container, stream, place)
+            first = next(frames, None)
+            if place and (first is None or first[0] > start):
+                continue
+            due = start
+            upright = _Upright(stream)
+            for time, frame in chain([first] if first else [], frames):
+                if time >= due:
+                    due = next_due(time)
+                    yield time, upright(frame)
+            if due == start:
+                raise ImageError("The video has no frame that can be read.", _AGAIN)
+            return
+
+
+def video_taken(path: str) -> str | None:
+    """Return when a video was taken, if it says."""
     with _opened(path) as (container, stream):
-        origin = (container.start_time or 0) / 1e6
-        if start and stream.time_base:
-            container.seek(int((origin + start) / stream.time_base), stream=stream)
-        due, upright = start, _Upright(stream)
-        for frame in _decoded(container, stream):
-            if (time := round(max((frame.time or 0) - origin, 0), 3)) >= due:
-                due = (time // INTERVAL + 1) * INTERVAL
-                yield time, upright(frame)
-        if due == start:
-            raise ImageError("The video has no frame that can be read.", _AGAIN)
+        return video_date(stream.metadata | container.metadata)
 
 
 @contextmanager
 def _opened(path: str) -> Iterator[tuple[InputContainer, VideoStream]]:
-    if not can_read_videos():
-        raise ImageError("Videos need the video extra.", INSTALL)
+    require("video")
     import av
 
     if os.path.exists(path) and not os.path.isfile(path):
         raise ImageError("It is not a regular file.", "Give a video file.")
-    # Naming the formats keeps a playlist in disguise from opening other files or addresses.
-    options = {"format_whitelist": "mov,matroska", "protocol_whitelist": "file"}
     try:
-        with av.open(f"file:{path}", container_options=options) as file:
+        with av.open(f"file:{path}", container_options=_OPTIONS) as file:
             stream = file.streams.best("video")
             if not isinstance(stream, av.VideoStream) or stream.codec_context is None:
                 raise ImageError("It has no video that can be decoded.", "Export it as H.264.")
@@ -78,6 +106,24 @@ def _opened(path: str) -> Iterator[tuple[InputContainer, VideoStream]]:
         raise ImageError(problem, _AGAIN) from None
 
 
+def _timed(
+    container: InputContainer, stream: VideoStream, place: float
+) -> Iterator[tuple[float, VideoFrame]]:
+    """Yield the frames from about `place` seconds on, with their times."""
+    origin = (container.start_time or 0) / 1e6
+    if place and stream.time_base:
+        container.seek(int((origin + place) / stream.time_base), stream=stream)
+    stamp = 0
+    for frame in _decoded(container, stream):
+        # AVI has no presentation times, and in MPG only some frames have one.
+        stamps = (
+            (frame.dts, frame.pts) if container.format.name == "avi" else (frame.pts, frame.dts)
+        )
+        stamp = next((known for known in stamps if known is not None), stamp)
+        seconds = float(stamp * (stream.time_base or 0)) - origin
+        yield round(max(seconds, 0), 3), frame
+
+
 def _decoded(container: InputContainer, stream: VideoStream) -> Iterator[VideoFrame]:
     """Decode all that can be decoded, then raise an error if that was not everything."""
     import av
@@ -85,8 +131,9 @@ def _decoded(container: InputContainer, stream: VideoStream) -> Iterator[VideoFr
     reached, damaged = 0.0, False
     for packet in container.demux():  # The sound too, which may outlast the picture.
         damaged |= packet.is_corrupt
-        if packet.pts is not None and packet.time_base:
-            reached = max(reached, float((packet.pts + (packet.duration or 0)) * packet.time_base))
+        stamp = packet.dts if packet.pts is None else packet.pts
+        if stamp is not None and packet.time_base:
+            reached = max(reached, float((stamp + (packet.duration or 0)) * packet.time_base))
         if packet.stream is stream:
             try:
                 yield from stream.decode(packet)
@@ -108,7 +155,25 @@ class _Upright:
         self._converter = VideoReformatter()  # Setting one up costs as much as using it.
         self._stretch = stream.sample_aspect_ratio or 1  # Pixels may not be square.
 
-    def __call__(self, frame: VideoFrame) -> Image.Image:
-        rgb = self._converter.reformat(frame, round(frame.width * self._stretch), format="rgb24")
+    def __call__(self, frame: VideoFrame) -> Picture:
+        width = round(frame.width * self._stretch)
+        height = frame.height
+        factor = max(max(width, height) // FRAME_DETAIL, 1)
+        rgb = self._converter.reformat(frame, width // factor, height // factor, format="rgb24")
         image = Image.fromarray(rgb.to_ndarray())
-        return image.rotate(frame.rotation, expand=True) if frame.rotation else image
+        matrix = _display_matrix(frame)
+        if matrix in _SHOWN:
+            image = image.transpose(_SHOWN[matrix])
+        turned = matrix[0] == 0
+        return Picture(image, (height, width) if turned else (width, height))
+
+
+def _display_matrix(frame: VideoFrame) -> tuple[int, int, int, int]:
+    """Return the turn and mirroring that a frame is shown with, to the nearest quarter turn."""
+    stored = frame.side_data.get("DISPLAYMATRIX")
+    if stored is None:
+        return 1, 0, 0, 1
+    a, b, _, c, d = np.frombuffer(bytes(stored), np.int32)[:5].tolist()
+    if abs(a) >= abs(b):
+        return (-1 if a < 0 else 1), 0, 0, (-1 if d < 0 else 1)
+    return 0, (-1 if b < 0 else 1), (-1 if c < 0 else 1), 0

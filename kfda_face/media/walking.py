@@ -3,14 +3,23 @@
 import fnmatch
 import os
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from kfda_face.base.extras import how_to_install
 from kfda_face.base.output_folder import is_marked, written_in
-from kfda_face.base.text import person_name
-from kfda_face.media.pictures import RAW_SUFFIXES, SUFFIXES, is_image
-from kfda_face.media.videos import VIDEO_SUFFIXES
+from kfda_face.base.text import count_of, person_name
+from kfda_face.media.formats import (
+    NOUNS,
+    RAW_SUFFIXES,
+    SUFFIXES,
+    UNREAD_SUFFIXES,
+    VIDEO_SUFFIXES,
+    lacking_extras,
+)
+from kfda_face.media.pictures import is_image
 
 _SYSTEM = re.compile(
     r"""(?ix)
@@ -23,6 +32,9 @@ _SYSTEM = re.compile(
 )
 _COMPANIONS = (".xmp", ".json", ".aae", ".pp3", ".dop")
 """Libraries hold one of these beside each photo, so they are not opened to see what they are."""
+_READ = frozenset((*SUFFIXES, *RAW_SUFFIXES, *VIDEO_SUFFIXES))
+_DEVELOPED = "developed"
+_NO_ALBUM = "no album"
 _DIGITS = re.compile(r"([0-9]+)")
 
 
@@ -33,55 +45,98 @@ class Skipped(NamedTuple):
     reason: str
 
 
+class PassedOver(Counter[str]):
+    """How many photos and videos in folders were left unread, by the reason."""
+
+    @property
+    def notes(self) -> list[str]:
+        """A sentence for each reason."""
+        return [_note(reason, count) for reason, count in self.items()]
+
+
+def _note(reason: str, count: int) -> str:
+    if reason in NOUNS:
+        files = count_of(count, NOUNS[reason])
+        return f"Passed over {files}, for lack of the {reason} extra. {how_to_install(reason)}"
+    if reason == _DEVELOPED:
+        files = count_of(count, NOUNS["raw"])
+        return f"Passed over {files}, and read the photo of the same name beside each instead."
+    if reason == _NO_ALBUM:
+        return f"Passed over {count_of(count, 'video')}. `kfda group` takes faces from videos."
+    return f"Passed over {count_of(count, f'{reason} file')}, a format that is not read."
+
+
 def walk(
-    folder: str, outputs: Sequence[str] = (), *, album: bool = False
+    folder: str,
+    outputs: Sequence[str] = (),
+    *,
+    album: bool = False,
+    passed: PassedOver | None = None,
 ) -> Iterator[str | Skipped]:
     """Yield the images at any depth in natural order, and the folders that cannot be read.
 
     outputs: folders below this one to leave out.
     album: yield videos too, and leave out what kfda wrote, unless that is the folder searched.
+    passed: where to count what cannot be read. Without it, files that need an extra are yielded.
     """
-    return _walk(folder, (), {_real(output) for output in outputs} - {_real(folder)}, album)
+    left_out = {_real(output) for output in outputs} - {_real(folder)}
+    return _Walk(left_out, album, passed).below(folder, ())
 
 
-def _walk(
-    folder: str, above: tuple[str, ...], outputs: set[str], album: bool
-) -> Iterator[str | Skipped]:
-    real = _real(folder)
-    if real in outputs or any(ancestor.startswith(real) for ancestor in above):
-        return  # The second is a link back up the tree.
-    try:
-        with os.scandir(folder) as listed:
-            entries = {entry.name: entry for entry in listed}
-    except OSError as error:
-        yield Skipped(folder, f"{error.strerror}. Check the folder's permissions.")
-        return
-    if album and above and is_marked(entries):
-        return
-    if album and not is_marked(entries):
-        outputs |= written_in(folder, entries)
-    developed: set[str] | None = None
-    for name in _naturally_sorted(entries):
-        entry, lower = entries[name], name.lower()
-        if is_hidden(name) or entry.path in outputs:
-            continue
-        # A link is looked up in a way that survives one that leads to itself.
-        if os.path.isdir(entry.path) if entry.is_symlink() else entry.is_dir():
-            yield from _walk(entry.path, (*above, real), outputs, album)
-        elif lower.endswith(SUFFIXES):
-            yield entry.path
-        elif lower.endswith(RAW_SUFFIXES):
-            if developed is None:
-                developed = {_shot(other) for other in entries if other.lower().endswith(SUFFIXES)}
-            if _shot(name) not in developed:
+class _Walk:
+    def __init__(self, outputs: set[str], album: bool, passed: PassedOver | None) -> None:
+        self._outputs = outputs
+        self._album = album
+        self._written: set[str] = set()
+        self._passed = PassedOver() if passed is None else passed
+        self._unread = {suffix: suffix for suffix in UNREAD_SUFFIXES}  # Each with its reason.
+        if passed is not None:
+            self._unread |= lacking_extras()
+        if not album:
+            self._unread |= dict.fromkeys(VIDEO_SUFFIXES, _NO_ALBUM)
+
+    def below(self, folder: str, above: tuple[str, ...]) -> Iterator[str | Skipped]:
+        real = _real(folder)
+        if real in self._outputs or any(ancestor.startswith(real) for ancestor in above):
+            return  # The second is a link back up the tree.
+        try:
+            with os.scandir(folder) as listed:
+                entries = {entry.name: entry for entry in listed}
+        except OSError as error:
+            yield Skipped(folder, f"{error.strerror}. Check the folder's permissions.")
+            return
+        if self._album and not is_marked(entries):
+            self._written |= written_in(folder, entries)
+        elif self._album and above:
+            return
+        developed = _developed(entries)
+        for name in _naturally_sorted(entries):
+            entry = entries[name]
+            if is_hidden(name) or entry.path in self._written:
+                continue
+            # A link is looked up in a way that survives one that leads to itself.
+            if os.path.isdir(entry.path) if entry.is_symlink() else entry.is_dir():
+                yield from self.below(entry.path, (*above, real))
+                continue
+            suffix = name[name.rfind(".") :].lower()
+            reason = _DEVELOPED if name in developed else self._unread.get(suffix)
+            if reason:
+                self._passed[reason] += 1
+            elif suffix in _READ or _looks_like_image(entry.path, suffix):
                 yield entry.path
-        elif lower.endswith(VIDEO_SUFFIXES):
-            if album:
-                yield entry.path
-        elif not lower.endswith(_COMPANIONS) and (
-            os.path.isfile(entry.path) and is_image(entry.path)
-        ):
-            yield entry.path
+
+
+def _looks_like_image(path: str, suffix: str) -> bool:
+    return suffix not in _COMPANIONS and os.path.isfile(path) and is_image(path)
+
+
+def _developed(names: Collection[str]) -> set[str]:
+    """Return the RAW files that have a JPEG, or the like, of the same name."""
+    raws = [name for name in names if name.lower().endswith(RAW_SUFFIXES)]
+    if not raws:
+        return set()
+    shots = {_shot(name) for name in names if name.lower().endswith(SUFFIXES)}
+    return {name for name in raws if _shot(name) in shots}
 
 
 def _real(folder: str) -> str:

@@ -13,8 +13,8 @@ from kfda_face.base.output_folder import OutputFolder
 from kfda_face.base.text import printable
 from kfda_face.faces.face import Box
 from kfda_face.gallery.identification import Match
+from kfda_face.media.frames import is_video
 from kfda_face.media.sources import Source
-from kfda_face.media.videos import is_video
 from kfda_face.reports.fonts import font_file_for
 
 KNOWN, UNKNOWN = "#12805c", "#b3541e"

@@ -10,9 +10,9 @@ from tests.generated import save_face
 
 @pytest.fixture
 def album(model):
-    """Two enrolled photos of each person in `model`, so all are named, and two strangers'."""
+    """Two new photos of each person in `model`, and of the strangers p8 and p9."""
     for person, n in ((person, n) for person in range(10) for n in range(2)):
-        save_face(Path(f"album/p{person}/{100 + n}.png"), person, n)
+        save_face(Path(f"album/p{person}/{100 + n}.png"), person, 100 + n)
     return Path("album")
 
 

@@ -8,13 +8,15 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import pytest
+from PIL import Image
 
 import kfda_face
 from kfda_face.album import index
 from kfda_face.faces.scanning import Scanner
 from tests.conftest import KFDA
-from tests.generated import crowd, save_face, write_people
+from tests.generated import crowd, face, save_face, write_people
 
 
 @pytest.fixture
@@ -56,6 +58,17 @@ def test_a_search_by_name_gives_what_filtering_gives(album, scanned):
         assert found == [match for match in everybody if match.name in ("p1", "p2")]
         assert len(found) == 4
     assert scanned(names="p1", closed_set=True) == []
+
+
+@pytest.mark.parametrize("false_accept", [None, 0.001, 0.2])
+def test_the_sieve_loses_nobody_near_the_threshold(model, false_accept):
+    Path("album").mkdir()
+    for step, share in enumerate(np.linspace(0, 1, 80)):  # From p1 to a stranger.
+        Image.blend(face(1, 100), face(9, 100), share).save(f"album/{step}.png")
+    options = {"index": "album.index", "false_accept": false_accept}
+    theirs = [match for match in kfda_face.identify("album", **options) if match.name == "p1"]
+    assert 5 < len(theirs) < 75
+    assert kfda_face.identify("album", names="p1", **options) == theirs
 
 
 def test_each_way_of_scanning_has_its_own_faces(album, faces, scanned):
@@ -113,6 +126,76 @@ def test_a_file_that_changes_while_it_is_read_is_read_again(album, scanned, monk
         meanwhile.setattr(index, "digest_of_file", lambda p: digest(save_face(Path(p), 4, 4)))
         kfda_face.identify("album/p0/100.png", index="album.index")
     assert scanned("album/p0/100.png") == ["album/p0/100.png"]
+
+
+@pytest.fixture
+def coarse_clock(monkeypatch):
+    """Gives all files the same times, as a drive does that counts in whole seconds."""
+
+    def stamp_of(path):
+        size, _, _, inode = real(path).split()
+        return b" ".join([size, b"0", b"0", inode])
+
+    real = index.stamp_of
+    monkeypatch.setattr(index, "stamp_of", stamp_of)
+
+
+def test_swapped_folders_keep_their_own_names(model, scanned, coarse_clock):
+    for person in (1, 2):
+        Path(f"album/{person}").mkdir(parents=True)
+        face(person, 100).save(f"album/{person}/a.pgm")
+    scanned()
+    for old, new in [("1", "x"), ("2", "1"), ("x", "2")]:
+        os.rename(f"album/{old}", f"album/{new}")
+    scanned()
+    assert [m.name for m in kfda_face.identify("album", index="album.index")] == ["p2", "p1"]
+
+
+def test_new_inodes_do_not_cost_reading_every_file(album, scanned, coarse_clock, monkeypatch):
+    scanned()
+    album.rename("old")
+    shutil.copytree("old", album)
+    monkeypatch.delattr(index, "digest_of_file")
+    assert scanned() == []
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "vectors = substr(vectors, 9)",
+        "vectors = zeroblob(length(vectors))",
+        "vectors = 'text'",
+        "places = substr(places, 3)",
+        "places = replace(places, '46', '47')",
+        "places = CAST(x'ff' AS TEXT)",
+        "count = 0",
+        "count = 'many'",
+        "dtype = '<f8'",
+    ],
+)
+def test_a_damaged_row_is_scanned_again(album, scanned, damage):
+    scanned()
+    with closing(sqlite3.connect("album.index")) as db, db:
+        db.execute(f"UPDATE scans SET {damage} WHERE rowid = 3")
+    assert scanned(names="p1") == ["album/p1/100.png"]
+    assert scanned() == []
+
+
+def test_dropped_faces_are_erased_from_the_journal_too(album, scanned):
+    scanned()
+    with closing(sqlite3.connect("album.index")) as db:
+        (vector,) = db.execute("SELECT vectors FROM scans WHERE rowid = 3").fetchone()
+    (album / "p1/100.png").unlink()
+    # A second name for the journal keeps what would be left on the disk.
+    Path("album.index-journal").touch()
+    os.link("album.index-journal", "left behind")
+    Path("left behind").write_bytes(bytes(1))
+    scanned()
+    left = Path("left behind").read_bytes()
+    assert len(left) > len(vector)
+    assert not any(left)
+    assert vector[:64] not in Path("album.index").read_bytes()
+    assert not Path("album.index-journal").exists()
 
 
 def test_a_kill_and_two_runs_at_once(model, scanned):

@@ -1,16 +1,17 @@
 """Whose the images in a folder are."""
 
 import os
+import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from kfda_face.base.errors import DataError, SettingError, suggest
 from kfda_face.base.text import count_of, person_name
 from kfda_face.media.datasets.dataset import Dataset
-from kfda_face.media.datasets.naming import name_in
+from kfda_face.media.datasets.naming import is_occasion, name_in
 from kfda_face.media.datasets.tagged import TaggedFolder
 from kfda_face.media.sources import Source
-from kfda_face.media.walking import Skipped, is_excluded, is_hidden, walk
+from kfda_face.media.walking import PassedOver, Skipped, is_excluded, is_hidden, walk
 
 LAYOUT = "Put each person's photos in a folder of their own, as in faces/alice/1.jpg."
 UNSORTED = "For photos that are not sorted yet, `kfda group` makes such folders."
@@ -28,7 +29,8 @@ def list_folder(root: str, exclude: Sequence[str], names_from: str = "auto") -> 
         raise SettingError(f"'names_from' cannot be '{names_from}'.", remedy)
     dataset, excluded = Dataset(), 0
     images: list[tuple[str, list[str]]] = []
-    for found in walk(root):
+    passed = PassedOver()
+    for found in walk(root, passed=passed):
         if isinstance(found, Skipped):
             dataset.skipped.append(found)
         elif is_excluded(relative := found[len(os.path.join(root, "")) :], exclude):
@@ -37,9 +39,10 @@ def list_folder(root: str, exclude: Sequence[str], names_from: str = "auto") -> 
             images.append((found, relative.split(os.sep)))
     if excluded:
         dataset.notes.append(f"Left out {count_of(excluded, 'file')} matching 'exclude'.")
+    dataset.notes += passed.notes
     if not images:
-        reason = f" {dataset.skipped[0].reason}" if dataset.skipped else ""
-        raise DataError(f"There are no images in {root}.{reason}", LAYOUT)
+        reasons = [skipped.reason for skipped in dataset.skipped[:1]] + passed.notes
+        raise DataError(" ".join([f"There are no images in {root}.", *reasons]), LAYOUT)
 
     tags = TaggedFolder([] if names_from == "folders" else images)
     by_tags = tags.dataset()
@@ -63,6 +66,8 @@ def list_folder(root: str, exclude: Sequence[str], names_from: str = "auto") -> 
         example = next(path for path, _ in images if path not in labels)
         problem = f"File names such as {os.path.basename(example)} in {root} name nobody."
         raise DataError(problem + broken, f"{LAYOUT} {UNSORTED}")
+    if names_from == "auto" and not flat:
+        _refuse_occasions(root, dataset.people)
     if not set(by_tags.people) <= set(dataset.people):
         dataset.notes.append(
             f"The tags in {count_of(len(tags.faces), 'photo')} were not used, since the "
@@ -71,6 +76,19 @@ def list_folder(root: str, exclude: Sequence[str], names_from: str = "auto") -> 
         )
     dataset.notes += _doubts(root, dataset, exclude)
     return dataset
+
+
+def _refuse_occasions(root: str, labels: Sequence[str]) -> None:
+    """Refuse folders by date, which would make a person of each year."""
+    sizes = Counter(labels)
+    occasions = list(filter(is_occasion, sizes))
+    if 2 * sum(sizes[name] for name in occasions) > len(labels):
+        group = shlex.join(["kfda", "group", root, "--output", "people"])
+        raise DataError(
+            f"The folders in {root}, such as '{occasions[0]}', are dates or occasions, not people.",
+            f"To start from a pile of photos, run `{group}`, name the folders that it writes, and "
+            "train on those. If these are people after all, train with --names-from folders.",
+        )
 
 
 def _wrapper_depth(paths: list[list[str]]) -> int:
@@ -110,6 +128,9 @@ def _doubts(root: str, dataset: Dataset, exclude: Sequence[str]) -> Iterator[str
     unnumbered = {name.rstrip("0123456789") for name in people}
     if flat and len(people) == len(dataset.people) and len(unnumbered) < len(people):
         yield "Names that differ in a final digit are different people. For one, write alice_1.jpg."
+    occasions = [name for name in sorted(people) if is_occasion(name) and not name.isdigit()]
+    if occasions and not flat:
+        yield f"'{occasions[0]}' counts as a person. If it is an occasion, move it out of {root}."
     for name in sorted(os.listdir(root)):
         passed_over = is_hidden(name) or is_excluded(name, exclude)
         path = os.path.join(root, name)

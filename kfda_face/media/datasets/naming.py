@@ -2,9 +2,10 @@
 
 import os
 import re
+from datetime import date
 
 from kfda_face.base.text import person_name
-from kfda_face.media.pictures import SUFFIXES
+from kfda_face.media.formats import RAW_SUFFIXES, SUFFIXES
 
 _CAMERA = re.compile(
     r"""(?ix)
@@ -27,12 +28,25 @@ _COPY = re.compile(  # What file managers and editors add: alice (2), alice_2-ed
     """
 )
 _COUNTER = re.compile(r"(?:[-_ ]\d{4}-?\d\d-?\d\d)?[-_ .]+\d+$|[-_ ]\d{4}-\d\d-\d\d$")  # s01_02
+_OCCASION = re.compile(
+    r"""(?ix)
+    (?<![^\W_]) (?:18|19|20)\d\d (?: [01]\d (?:[0-3]\d)? )? (?![^\W_])  # 2019, or 20190714
+    | ^(?: DCIM | \d{3}[A-Z_]{5} | Camera(?:\ Roll|\ Uploads)? | Screenshots )$
+    """
+)
+
+
+def is_occasion(folder: str) -> bool:
+    """Say whether a folder is named for a date or by a camera, as "Photos from 2019" is."""
+    found = _OCCASION.search(folder)
+    year = found[0][:4] if found else ""
+    return bool(found) and not (year.isdigit() and int(year) > date.today().year)
 
 
 def name_in(file_name: str) -> str | None:
     """Return "Jane_Doe" for Jane_Doe_0001.jpg, and None for a camera's IMG_0001.jpg."""
     stem, suffix = os.path.splitext(file_name)
-    if suffix.lower() in SUFFIXES:
+    if suffix.lower() in (*SUFFIXES, *RAW_SUFFIXES):
         stem = _CONDITION.sub("", stem)
     stem = _COPY.sub("", person_name(stem))
     if _CAMERA.fullmatch(stem):
