@@ -16,7 +16,7 @@ from kfda_face.media.xmp.tags import TagList
 CLEAR_LEAD = 0.6
 """A rival that overlaps less than this share of what the best does is no rival."""
 CENTRED = 0.2
-"""Where some tags meet no face, the rest must lie within this share of a face from theirs."""
+"""Unless all else fits, tags must lie within this share of a face from their faces."""
 MOST_STEPS = 24
 """A crop is looked for at up to so many places along each side."""
 
@@ -74,12 +74,15 @@ def _among_turns(
         # The list claims the standard's frame, which rules out those of another shape.
         best = {turn: best[turn] for turn in best if same_shape(frame, turned_size(shown, turn))}
     placement = _agreed(list(best.values()), TURNED)
-    if fewest == 0 or not placement.faces:
+    is_as_tagged = standard in best and frame == turned_size(shown, standard)
+    hits = len(placement.faces)
+    untagged = len(faces) - hits
+    if is_as_tagged or hits == 0 or fewest == untagged == 0:
         return placement
-    if standard in best and frame == turned_size(shown, standard):
-        return placement  # The picture is as it was, so the detector missed those faces.
-    may_be_chance = standard not in best and len(placement.faces) < 2
-    if may_be_chance or any(reading.offset > CENTRED for reading in best.values()):
+    # The picture may have changed, and tags may have slid onto the wrong faces or off all.
+    has_slid = any(reading.offset > CENTRED for reading in best.values())
+    may_be_chance = fewest > hits or (fewest == hits and (untagged or standard not in best))
+    if has_slid or may_be_chance:
         return Placement({}, placement.suspects, MISFIT)
     return placement
 
@@ -97,6 +100,13 @@ def _among_crops(
     possible = [reading for reading in readings if reading.misses == 0]
     if not possible:
         return Placement({}, readings[0].touched, CROPPED)
+    # The true reading has a miss too, if the detector overlooked a face.
+    most = max(len(reading.faces) for reading in possible)
+    possible += [
+        reading
+        for reading in readings
+        if reading.misses == 1 and len(reading.faces) >= max(most, 1) and reading.offset < CENTRED
+    ]
     return _agreed(possible, CROPPED)
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 from kfda_face.media.pictures import Picture
+from kfda_face.media.videos import is_video
 from kfda_face.media.xmp.embedded import Header, header_of, may_embed_tags, packets_in
 from kfda_face.media.xmp.files import read_sidecar, short_sidecar, sidecar_at
 from kfda_face.media.xmp.regions import Region, Size
@@ -88,6 +89,8 @@ def read_tags(photo: str, embeds: bool | None = None) -> Tags | None:
     from kfda_face.media.xmp.layers import Layer
 
     if not embeds and all(Layer(packet).is_untouched for packet in sidecars):
+        return None
+    if is_video(photo):
         return None
     with Picture(photo).opened() as image:
         header = header_of(image)
