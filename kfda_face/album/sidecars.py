@@ -9,8 +9,9 @@ from kfda_face.gallery.identification import Match
 from kfda_face.media.walking import Skipped, is_hidden, natural_key
 from kfda_face.media.xmp.files import locked, read_sidecar, replace_sidecar, sidecar_at
 from kfda_face.media.xmp.items import writable
+from kfda_face.media.xmp.own_regions import erase_name
 from kfda_face.media.xmp.statements import regions_of
-from kfda_face.media.xmp.updating import Verdict, erase_name, update_sidecar
+from kfda_face.media.xmp.updating import Verdict, update_sidecar
 
 
 class Removal(NamedTuple):

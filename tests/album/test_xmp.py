@@ -18,6 +18,7 @@ from tests.album.libraries import (
     exiftool,
     mwg,
     names_in,
+    exiv2,
     regions_in,
     stored_area,
     tag,
@@ -72,6 +73,7 @@ def test_a_sidecar_keeps_all_it_holds_and_peoples_names_win(kfda, orl, family):
     assert names_in(sidecar) == ["Rex", "Zoë", "bob"]
     (record,) = exiftool("-json", sidecar)
     assert (record["Rating"], record["Label"]) == (4, "two\nlines")
+    assert {"Rex", "Zoë", "bob"} <= set(exiv2(sidecar).values())
     assert "<!-- mine -->" in sidecar.read_text()
     assert sidecar.stat().st_mode & 0o777 == 0o640
     assert "Wrote 0 sidecars" in kfda("identify", "a.jpg", "--xmp").stderr

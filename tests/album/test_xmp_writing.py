@@ -133,6 +133,14 @@ def test_a_face_marked_as_nobody_gets_no_second_region(blank, word):
     write("alice", "bob")
     assert names_in(SIDECAR) == [word, "bob"]
     assert said()[0][:4] == (None, {"alice"}, True, word == "Ignored")
+    write("carol", "bob", answered=True)
+    assert (names_in(SIDECAR), said()) == (["bob", "carol"], {})
+
+
+def test_a_persons_tag_is_not_replaced_even_by_an_answer(blank):
+    exiftool(mwg(**{"Alice Smith": LEFT}), SIDECAR)
+    write("alice", "bob", answered=True)
+    assert names_in(SIDECAR) == ["Alice Smith", "bob"]
 
 
 def test_a_deleted_region_comes_back_only_as_an_answer(blank):

@@ -129,7 +129,8 @@ def new(name: str, content: str | None = None) -> Element:
 
 def new_structure(name: str, fields: dict[str, str]) -> Element:
     """Return a structure of simple fields."""
-    prefixes = {key.split(":")[0] for key in ("rdf:", name, *fields)}
+    # Regions that are copied in take these prefixes, and Exiv2 finds fields by their prefixes.
+    prefixes = {key.split(":")[0] for key in ("rdf:", "stArea:", name, *fields)}
     structure = etree.Element(tag(name), nsmap={key: NAMESPACES[key] for key in sorted(prefixes)})
     structure.set(tag("rdf:parseType"), "Resource")
     structure.extend(new(key, value) for key, value in fields.items())

@@ -1,5 +1,6 @@
 """Named rectangles in a photo, as photo libraries keep them."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 type Size = tuple[int, int]
@@ -42,6 +43,11 @@ class Region(NamedTuple):
         if shared <= SAME_FACE * small or large > MOST_GROWTH * small:
             return 0
         return shared / (small + large - shared)
+
+    def best_of(self, faces: Sequence[Region]) -> int | None:
+        """Return the index of the face that this region marks, if it marks any."""
+        overlaps = [self.agreement(face) for face in faces]
+        return overlaps.index(max(overlaps)) if any(overlaps) else None
 
     # Each of EXIF's eight orientations is a transposition or none, and then up to two flips.
     def _transposed(self, orientation: int) -> Region:

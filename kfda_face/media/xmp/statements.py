@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from kfda_face.media.xmp.placing import place
+from kfda_face.media.xmp.placing import Placement, place
 from kfda_face.media.xmp.regions import Region, Size
-from kfda_face.media.xmp.tags import Tags, read_tags
+from kfda_face.media.xmp.tags import TagList, Tags, read_tags
 
 type Rectangle = tuple[int, int, int, int]
 
@@ -35,42 +35,43 @@ class Statements:
         """All the names that people gave, also where no face was found."""
         self.deleted: dict[int, dict[str, int]] = defaultdict(dict)
         """The names that were taken off each face, with the revisions of their entries."""
-        self._nobody: set[int] = set()
+        self.nobody: set[int] = set()
+        """The faces whose tag is a word such as "Unknown"."""
         for tag_list in tags.lists:
-            placement = place(tag_list, faces, tags.header)
-            settled_names = set(self.names)
-            for number, tag in enumerate(tag_list.tags):
-                face = placement.faces.get(number)
-                name = tag.region.name
-                if tag.deleted:
-                    if face is not None and tag.names_somebody:
-                        self.deleted[face][name] = 0
-                    continue
-                if name in settled_names:
-                    continue
-                if tag.names_somebody:
-                    self.names.add(name)
-                if face is None:
-                    if placement.doubt:
-                        self.doubts[name] = placement.doubt
-                elif face not in self.tagged and face not in self.suspects:
-                    self.tagged[face] = tag.region.upright(tags.header.orientation)
-                    if not tag.names_somebody:
-                        self._nobody.add(face)
-            if any(tag.region.name not in settled_names for tag in tag_list.tags):
-                self.suspects |= placement.suspects - set(placement.faces.values())
+            self._add(tag_list, place(tag_list, faces, tags.header), tags.header.orientation)
         for entry in tags.edited:
             region = entry.region.upright(tags.header.orientation)
-            overlaps = [region.agreement(face) for face in faces]
-            if any(overlaps):
-                self.deleted[overlaps.index(max(overlaps))][region.name] = entry.revision
+            face = region.best_of(faces)
+            if face is not None:
+                self.deleted[face][region.name] = entry.revision
+
+    def _add(self, tag_list: TagList, placement: Placement, orientation: int) -> None:
+        """Take in a list, as far as weightier ones have not spoken of its names and faces."""
+        earlier_names = set(self.names)
+        for number, (region, names_somebody, deleted) in enumerate(tag_list.tags):
+            face = placement.faces.get(number)
+            if deleted and names_somebody and face is not None:
+                self.deleted[face][region.name] = 0
+            if deleted or region.name in earlier_names:
+                continue
+            if names_somebody:
+                self.names.add(region.name)
+            if face is None:
+                if placement.doubt:
+                    self.doubts[region.name] = placement.doubt
+            elif face not in self.tagged and face not in self.suspects:
+                self.tagged[face] = region.upright(orientation)
+                if not names_somebody:
+                    self.nobody.add(face)
+        if any(tag.region.name not in earlier_names for tag in tag_list.tags):
+            self.suspects |= placement.suspects - set(placement.faces.values())
 
     def about(self, face: int) -> Said | None:
         """Return the person's word on a face, if they gave one."""
         from kfda_face.media.xmp.items import IGNORED
 
         word = self.tagged[face].name if face in self.tagged else ""
-        nobody = face in self._nobody
+        nobody = face in self.nobody
         # A box that was only resized, or moved to where no face was found, keeps its name.
         elsewhere = {tag.name for other, tag in self.tagged.items() if other != face}
         kept = (self.names - elsewhere) | {word, ""}
