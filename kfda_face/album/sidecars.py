@@ -60,7 +60,7 @@ def remove_name(name: str, album: Sequence[str]) -> Removal:
 
 
 def _is_answered(match: Match) -> bool:
-    return getattr(match, "named_by", None) == "user" or match.reason in ("rejected", "ignored")  # type: ignore[comparison-overlap,unused-ignore]
+    return match.named_by == "user" or match.reason in ("rejected", "ignored")
 
 
 def _sidecars_in(album: Sequence[str], failed: list[Skipped]) -> Iterator[str]:

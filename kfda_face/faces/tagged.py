@@ -6,25 +6,24 @@ from kfda_face.base.errors import ImageError
 from kfda_face.faces.face import Detection, Pose
 from kfda_face.faces.scanning import Scanner
 from kfda_face.media.pictures import Picture
-from kfda_face.media.xmp.regions import Region, Size, same_shape
+from kfda_face.media.xmp.regions import Size, same_shape
 from kfda_face.media.xmp.statements import Statements, regions_of
-from kfda_face.media.xmp.tags import TaggedRegion, Tags
+from kfda_face.media.xmp.tags import TaggedRegion
 
 _REMEDY = "Tag it again in your photo library."
 
 
 def tagged_face(
-    scanner: Scanner, picture: Picture, region: Region, found: Sequence[Detection] | None
+    scanner: Scanner, picture: Picture, region: TaggedRegion, found: Sequence[Detection] | None
 ) -> list[Detection]:
     """Return the detection that a tag means, if any. found: the photo's faces, if known.
 
     Raises an `ImageError` if the faces leave open which of them it means.
     """
-    assert isinstance(region, TaggedRegion)
     if scanner.descriptor.traits.detector is None:
         raise ImageError("This descriptor cannot cut out a tagged face.", "Use another.")
     if scanner.detector is None:
-        return [_taken_on_trust(region, region.tags, picture.size)]
+        return [_taken_on_trust(region, picture.size)]
     detections = found or scanner.detect(picture)
     faces = regions_of([detection.box for detection in detections], picture.size)
     statements = Statements(region.tags, faces)
@@ -35,8 +34,9 @@ def tagged_face(
     return meant[:1]
 
 
-def _taken_on_trust(region: Region, tags: Tags, size: Size) -> Detection:
+def _taken_on_trust(region: TaggedRegion, size: Size) -> Detection:
     """Return the tag's own square, unless the photo has another shape than its tags are for."""
+    tags = region.tags
     frames = (tag_list.frame for tag_list in tags.lists if tag_list.frame)
     if not all(same_shape(frame, tags.header.stored_size) for frame in frames):
         raise ImageError("It was cropped or turned after it was tagged.", _REMEDY)
