@@ -138,6 +138,9 @@ class _Search:
         for turn in turns:
             if all(hit.confidence < CONVINCING for hit in seen):
                 seen += self._look(pose.moved(0, 0, 0, turn))
+        best = max(seen, key=lambda hit: hit.confidence, default=None)
+        if best and best.confidence >= CONVINCING and abs(best.pose.angle) > math.pi / 4:
+            seen += self._look(best.pose.moved(0, 0, 0, math.pi))  # A chin can pass for a brow.
         return [hit for hit in seen if hit.confidence >= KEPT]
 
     def _look(self, pose: Pose, corrections: int = 2) -> list[Hit]:
