@@ -21,6 +21,7 @@ from kfda_face.faces.face import Scan
 from kfda_face.faces.scanning import Scanner
 from kfda_face.faces.video_scans import scan_files
 from kfda_face.media.frames import date_taken, has_frames, is_video
+from kfda_face.media.sidecar_search import have_sidecars
 from kfda_face.media.sources import Source
 from kfda_face.media.xmp.embedded import may_embed_tags
 
@@ -131,7 +132,7 @@ class Index:
             stored or self._recognised(source, key, stamp)
             for source, key, stamp, stored in zip(sources, keys, stamps, current, strict=True)
         ]
-        wanted = _sieved(found, sieve) if sieve else range(len(sources))
+        wanted = _sieved(found, paths, sieve) if sieve else range(len(sources))
         return [_Step(sources[i], stamps[i], found[i]) for i in wanted]
 
     def _recognised(self, source: Source, key: bytes, stamp: bytes) -> Stored | None:
@@ -179,9 +180,10 @@ def _scans(rows: Iterable[tuple[Stored, str]]) -> Iterator[Scan]:
         yield from unpacked(stored, files)
 
 
-def _sieved(found: Sequence[Stored | None], sieve: Sieve) -> list[int]:
-    """Return the positions of the files that have a face of interest, or no scan yet."""
-    wanted = np.array([stored is None for stored in found])
+def _sieved(found: Sequence[Stored | None], paths: Sequence[str], sieve: Sieve) -> list[int]:
+    """Return the positions of the files with no scan yet, a face of interest, or perhaps tags."""
+    wanted = np.array([stored is None or stored.may_embed_tags for stored in found])
+    wanted |= have_sidecars(paths)
     vectors = vectors_of([stored for stored in found if stored])
     if len(vectors):
         owners = np.repeat(range(len(found)), [stored.faces if stored else 0 for stored in found])

@@ -43,6 +43,11 @@ class Stored(NamedTuple):
         """A hash of all the fields, which fits SQLite's signed integers."""
         return xxhash.xxh3_64_intdigest(b"%d %b %b %b %b" % self) >> 1
 
+    @property
+    def may_embed_tags(self) -> bool:
+        """`Scan.embeds_tags`, the last of the places, without parsing them. Unknown counts too."""
+        return not self.places.endswith(b"false]")
+
     def scan(self, file: str) -> Scan:
         """Unpack the scan, under the name by which the file is known now."""
         return next(unpacked([self], [file]))

@@ -59,11 +59,6 @@ class Sorter:
                     return
 
 
-def sort_into(root: str, person: str, file: str) -> None:
-    """Link or copy one file into a person's folder."""
-    Sorter(root).add(person, file)
-
-
 def _names_for(person: str, file: str) -> Iterator[str]:
     """Yield the places that a file may take, the best first."""
     folder = file_name_for(person)

@@ -14,6 +14,8 @@ from PIL import Image
 
 import kfda_face
 from kfda_face.album import index
+from kfda_face.album.library import Library
+from kfda_face.base.workers import Workers
 from kfda_face.faces.scanning import Scanner
 from tests.conftest import KFDA
 from tests.generated import crowd, face, save_face, write_people
@@ -69,6 +71,15 @@ def test_the_sieve_loses_nobody_near_the_threshold(model, false_accept):
     theirs = [match for match in kfda_face.identify("album", **options) if match.name == "p1"]
     assert 5 < len(theirs) < 75
     assert kfda_face.identify("album", names="p1", **options) == theirs
+
+
+def test_the_sieve_keeps_files_that_may_have_tags(album, model):
+    (album / "p2/100.png.xmp").touch()
+    face(3, 100).save(album / "tagged.jpg", xmp=b"<mwg-rs:Regions/>")
+    library = Library(kfda_face.load(model).scanner(), "album.index", [], Workers(1))
+    list(library.scans(album))
+    kept = library.scans(album, lambda vectors: np.zeros(len(vectors), bool))
+    assert [scan.file for _, scan in kept] == ["album/p2/100.png", "album/tagged.jpg"]
 
 
 def test_each_way_of_scanning_has_its_own_faces(album, faces, scanned):
