@@ -41,6 +41,7 @@ class SampleScanner:
             found = tagged_face(scanner, picture, sample.region, found)
         faces = scanner.faces(picture) if found is None else scanner.describe(picture, found)
         scan = Scan(sample.source.file, faces, picture.size, picture.digest, tagged=tagged)
+        scan = replace(scan, taken=picture.taken, fingerprint=picture.fingerprint)
         return replace(scan, sketch=sketch(_subject(picture, scan))) if self.sketches else scan
 
 
