@@ -1,33 +1,40 @@
 """Group the faces in unsorted photos and videos by person."""
 
 import os
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import count
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import count, islice
 
 import numpy as np
 
 from kfda_face.album.crops import CropsFolder, Sighting
 from kfda_face.album.library import Library
-from kfda_face.base.arrays import Indices, blocks, numbered
+from kfda_face.album.shots import is_one_shot
+from kfda_face.album.sightings import Sightings, each_person_once, sightings_in
+from kfda_face.base.arrays import Indices
 from kfda_face.base.errors import DataError, SettingError
 from kfda_face.base.workers import Workers
+from kfda_face.core.open_set.similarity import directions
 from kfda_face.faces.descriptors import Traits
-from kfda_face.faces.face import Face, Scan
-from kfda_face.gallery.clustering import Clustering, majority
+from kfda_face.faces.face import Face
+from kfda_face.gallery.clustering import LINKING, sharpness_of
+from kfda_face.gallery.drawn import with_drawn
 from kfda_face.gallery.model import Model
 from kfda_face.gallery.model_file import as_model
 from kfda_face.gallery.pairs import unlabelled_scanner
-from kfda_face.media.sources import PathLike, Photos, Source
+from kfda_face.gallery.unnamed import Lookalikes, unnamed_groups
+from kfda_face.media.sources import PathLike, Photos
 from kfda_face.media.walking import Skipped
 from kfda_face.settings.auto import load_settings
 from kfda_face.settings.presets import AUTO, DEFAULT, Config
+
+__all__ = ["Group", "Grouping", "each_person_once", "group"]
 
 MOST_CHOSEN = 12
 TYPICAL = 0.8
 """Faces are chosen from this share of a group, the most typical, as any intruder is not."""
 GOOD_WIDTH = 40
-"""Narrower faces are chosen only where a group has too few others."""
+"""Narrower or blurred faces are chosen only where a group has too few others."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +45,7 @@ class Group:
     known: bool  # Whether the name is from the model.
     faces: list[Sighting]  # The most typical first.
     chosen: list[Sighting]  # A varied choice of the good ones, to train on.
+    probably: list[str] = field(default_factory=list)  # Who else an unnamed group may be.
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +64,7 @@ def group(
     *,
     output: PathLike | None = None,
     model: Model | PathLike | None = None,
+    unknown: bool = False,
     index: PathLike | None = None,
     config: Config = DEFAULT,
     min_face: int | None = None,
@@ -67,7 +76,8 @@ def group(
     Args:
         photos: One or several files, folders, PIL images, arrays, bytes or open files.
         output: Write a folder of faces for each group here, which `train` takes as it is.
-        model: A model, or the path of one, whose people's groups then carry their names.
+        model: A model, or the path of one, whose people are grouped as `identify` names them.
+        unknown: Leave out the faces that the model names or ignores.
         index: A file in which to keep each file's faces, so that it is scanned only once.
         config: Without a model, the preset or TOML file that chooses the descriptor.
         min_face: The narrowest face to look for, in pixels.
@@ -75,8 +85,9 @@ def group(
         workers: Where the work runs; by default on every core.
 
     Returns:
-        The `.groups`, largest first, each with a `.name` and `.faces`; all the `.faces`, each with
-        a `.file`, a `.box` and a `.group` or None; the files `.skipped`; and `.notes`.
+        The `.groups`, largest first, each with a `.name`, `.faces` and the other names that it
+        `.probably` is; all the `.faces`, each with a `.file`, a `.box` and a `.group` or None; the
+        files `.skipped`; and `.notes`.
 
     Example:
         >>> [(one.name, len(one.faces)) for one in group("album", output="people").groups]
@@ -84,7 +95,10 @@ def group(
     """
     if model is not None and config != AUTO:
         raise SettingError("A model brings its own settings.", "Leave out --config or --model.")
-    folder, workers = None if output is None else CropsFolder(output), workers or Workers()
+    if unknown and model is None:
+        raise SettingError("--unknown needs a model, to say who is known.", "Give --model too.")
+    folder = None if output is None else CropsFolder(output)
+    workers = workers or Workers()
     gallery = None if model is None else as_model(model)
     scanner = (
         gallery.scanner(min_face=min_face)
@@ -95,90 +109,86 @@ def group(
     library = Library(
         scanner, index, [*outputs, *([os.fspath(folder.root)] if folder else [])], workers
     )
-    seen: list[tuple[Source, Face]] = []
-    pictures, skipped, files = [], [], 0
-    for number, (source, scan) in enumerate(library.scans(photos)):
-        files += bool(scan.faces or not scan.error)
-        skipped += [Skipped(scan.file, scan.error)] if scan.error else []
-        for face in _each_person_once(scan, traits):
-            seen.append((source, face))
-            pictures.append((number, face.time))
+    scanned = list(library.scans(photos))
+    skipped = [Skipped(scan.file, scan.error) for _, scan in scanned if scan.error]
+    files = sum(bool(scan.faces or not scan.error) for _, scan in scanned)
     if not files:
         reasons = [f"{file}: {reason}" for file, reason in skipped[:1]] + library.notes
         raise DataError("No photo can be read.", " ".join(reasons) or "Give some photos.")
-    groups, faces = _grouped(seen, numbered(pictures), traits, gallery) if seen else ([], [])
+    if gallery:
+        scanned = [(source, with_drawn(gallery, scanner, source, scan)) for source, scan in scanned]
+    seen = sightings_in(scanned, traits, gallery)
+    groups, faces = _grouped(seen, traits, gallery.names if gallery else [])
+    if unknown:
+        groups = [one for one in groups if not one.known]
+        faces = [faces[row] for row in np.flatnonzero(seen.unknown)]
     if folder:
         skipped += folder.write([face for one in groups for face in one.chosen], workers)
     return Grouping(groups, faces, files, skipped, library.notes)
 
 
-def _each_person_once(scan: Scan, traits: Traits) -> Sequence[Face]:
-    """Return a photo's faces, or the most typical face of each person in a video."""
-    if not scan.faces or scan.faces[0].time is None:
-        return scan.faces
-    tracks = Clustering(scan.faces, numbered(face.time for face in scan.faces), traits)
-    return [scan.faces[i] for i in sorted(each[0] for each in tracks.complete(tracks.members()))]
-
-
 def _grouped(
-    seen: list[tuple[Source, Face]], pictures: Indices, traits: Traits, model: Model | None
+    seen: Sightings, traits: Traits, taken: Iterable[str]
 ) -> tuple[list[Group], list[Sighting]]:
-    clustering = Clustering([face for _, face in seen], pictures, traits)
-    known: dict[str, list[Indices]] = {}
-    strangers = []
-    clusters = clustering.members()
-    for cluster, name in zip(clusters, _names(clusters, seen, model), strict=True):
-        if name is not None:
-            known.setdefault(name, []).append(cluster)
-        elif np.ptp(clustering.copies[cluster]):  # A face and its copies are no group.
-            strangers.append(cluster)
-    members = clustering.complete([*map(np.concatenate, known.values()), *strangers])
-    found = zip([*known, *[None] * len(strangers)], members, strict=True)
+    """Return a group for each name and for each unnamed person, and every face."""
+    known = {name: _typical_first(rows, seen.faces, traits) for name, rows in seen.by_name.items()}
+    unnamed = [
+        rows
+        for rows in unnamed_groups(seen.faces, seen.pictures, traits, seen.named, seen.ignored)
+        if not is_one_shot([(seen.sources[row], seen.faces[row]) for row in rows.tolist()])
+    ]
+    names = [*known, *islice(_free_names(len(unnamed), taken), len(unnamed))]
+    members = [*known.values(), *unnamed]
+    lookalikes = Lookalikes(seen.faces, seen.pictures, traits, members)
 
-    faces = [Sighting(source, face, None) for source, face in seen]
-    free, groups = _free_names(len(strangers), model.people if model else []), []
-    for name, rows in sorted(found, key=lambda one: (-len(one[1]), one[1].min())):
-        label = name or next(free)
-        for row in rows.tolist():
-            faces[row] = Sighting(faces[row].source, faces[row].face, label)
-        chosen = [faces[row] for row in _varied(rows, faces, clustering)]
-        groups.append(Group(label, name is not None, [faces[row] for row in rows], chosen))
+    faces = [Sighting(*both, None) for both in zip(seen.sources, seen.faces, strict=True)]
+    groups = []
+    for number in sorted(range(len(names)), key=lambda n: (-len(members[n]), members[n].min())):
+        name = names[number]
+        rows = members[number].tolist()
+        for row in rows:
+            faces[row] = Sighting(seen.sources[row], seen.faces[row], name)
+        theirs = [faces[row] for row in rows]
+        refused = set().union(*(seen.refused[row] for row in rows))
+        likely = [] if name in known else [names[other] for other, _ in lookalikes.of(number)]
+        probably = [other for other in likely if other not in refused]
+        groups.append(Group(name, name in known, theirs, _varied(theirs, traits), probably))
     return groups, faces
 
 
-def _names(
-    clusters: list[Indices], seen: list[tuple[Source, Face]], model: Model | None
-) -> list[str | None]:
-    """Name each cluster in which the model takes most faces for one person."""
-    if model is None:
-        return [None] * len(clusters)
-    best, accepted = np.empty(len(seen), np.intp), np.empty(len(seen), bool)
-    for part in blocks(len(seen), 4096):
-        scores, accepted[part] = model.judge(np.array([face.vector for _, face in seen[part]]))
-        best[part] = scores.argmax(axis=1)
-    people = (majority(best[cluster], accepted[cluster]) for cluster in clusters)
-    return [None if person is None else model.people[person] for person in people]
+def _typical_first(rows: Indices, faces: Sequence[Face], traits: Traits) -> Indices:
+    vectors = traits.directions(np.array([faces[row].vector for row in rows.tolist()]))
+    return np.asarray(rows[np.argsort(-(vectors @ vectors.mean(axis=0)), kind="stable")])
 
 
-def _free_names(needed: int, taken: list[str]) -> Iterator[str]:
+def _free_names(needed: int, taken: Iterable[str]) -> Iterator[str]:
     """Yield person-001 and so on, with enough digits to sort, but no name that a model has."""
-    digits, used = max(len(str(needed)), 3), {name.casefold() for name in taken}
-    return (name for n in count(1) if (name := f"person-{n:0{digits}}") not in used)
+    digits = max(len(str(needed)), 3)
+    used = {name.casefold() for name in taken}
+    names = (f"person-{number:0{digits}}" for number in count(1))
+    return (name for name in names if name not in used)
 
 
-def _varied(rows: Indices, faces: list[Sighting], clustering: Clustering) -> list[int]:
+def _varied(faces: list[Sighting], traits: Traits) -> list[Sighting]:
     """Choose the most typical good face, then again and again the one least like any chosen."""
-    rows = rows[clustering.clear[rows]]
-    rows = rows[np.sort(np.unique(clustering.copies[rows], return_index=True)[1])]
-    rows = rows[: max(MOST_CHOSEN, round(TYPICAL * len(rows)))]
-    small = np.array(
-        [(box := faces[row].box) is not None and box.width < GOOD_WIDTH for row in rows]
-    )
-    rows = rows[np.argsort(small, kind="stable")][: max(MOST_CHOSEN, (~small).sum())]
-    vectors, chosen = clustering.rows[rows], [0]
-    nearest = np.full(len(rows), -np.inf)
-    while len(chosen) < min(MOST_CHOSEN, len(rows)):
+    distinct: dict[bytes, Sighting] = {}
+    for one in [one for one in faces if not one.face.doubt] or faces:
+        distinct.setdefault(one.face.vector.tobytes(), one)
+    typical = list(distinct.values())[: max(MOST_CHOSEN, round(TYPICAL * len(distinct)))]
+    good = sum(not _is_poor(one.face, traits) for one in typical)
+    typical.sort(key=lambda one: _is_poor(one.face, traits))
+    del typical[max(MOST_CHOSEN, good) :]
+
+    vectors = directions(np.array([one.face.vector for one in typical]), traits.mirror)
+    chosen = [0]
+    nearest = np.full(len(typical), -np.inf)
+    while len(chosen) < min(MOST_CHOSEN, len(typical)):
         nearest = np.maximum(nearest, vectors @ vectors[chosen[-1]])
         nearest[chosen] = np.inf
         chosen.append(int(nearest.argmin()))
-    return [int(row) for row in rows[chosen]]
+    return [typical[place] for place in chosen]
+
+
+def _is_poor(face: Face, traits: Traits) -> bool:
+    small = face.box is not None and face.box.width < GOOD_WIDTH
+    return small or sharpness_of(face, traits) < LINKING

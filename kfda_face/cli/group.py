@@ -12,18 +12,19 @@ from kfda_face.cli.console import emit, notify
 from kfda_face.cli.options import format_option, worker_options
 from kfda_face.cli.photo_options import descriptor_option, index_option, min_face_option
 from kfda_face.reports.group_sheet import (
-    FORMATS,
     check_report_folder,
     format_groups,
     tally,
     write_group_report,
 )
+from kfda_face.reports.records import FORMATS
 
 
 @click.command("group")
 @click.argument("photos", metavar="PHOTO_OR_FOLDER...", nargs=-1, required=True)
 @click.option("--output", metavar="DIR", help="Write a folder of faces for each group here.")
 @click.option("--model", metavar="FILE", help="Name the groups of the people in this model.")
+@click.option("--unknown", is_flag=True, help="Only those whom it neither names nor ignores.")
 @index_option
 @click.option("--report", metavar="DIR", help="Write a contact sheet here.")
 @descriptor_option
@@ -38,7 +39,7 @@ def command(photos: tuple[str, ...], report: str | None, form: str, **options: A
     \b
     Example:
       kfda group album --output people --index album.index
-      kfda group album --model model.kfda --report strangers
+      kfda group album --model model.kfda --unknown --report strangers
     """
     output = options["output"]
     if report:

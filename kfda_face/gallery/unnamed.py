@@ -4,46 +4,41 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kfda_face.base.arrays import Floats, Indices, Mask
+from kfda_face.base.arrays import Floats, Indices, Mask, evenly_spaced
 from kfda_face.faces.descriptors import Traits
 from kfda_face.faces.face import Face
 from kfda_face.gallery.clustering import Clustering
-from kfda_face.gallery.verdicts import NOBODY, Verdicts
 
-LIKELY = 0.7
-"""Two groups are probably one person from this share of the similarity at which groups merge."""
-
-
-def unnamed_faces(verdicts: Verdicts) -> Mask:
-    """Say which faces are neither named nor ignored."""
-    ignored = np.array([reason == "ignored" for reason in verdicts.reasons])
-    return np.asarray((verdicts.people == NOBODY) & ~ignored)
+LIKELY = 1.0
+"""Two groups are probably one person from this many decades below the similarity that merges."""
+SAMPLE = 200
 
 
 def unnamed_groups(
     faces: Sequence[Face],
     pictures: Indices,
     traits: Traits,
-    verdicts: Verdicts | None = None,
-    shots: Indices | None = None,
+    named: Mask | None = None,
+    ignored: Mask | None = None,
 ) -> list[Indices]:
     """Return the positions of each group's faces: the largest group and most typical face first.
 
     pictures: a number for the photo or frame that each face is in.
-    verdicts: a model's, if there is one. Faces that are named or ignored are left out.
-    shots: a number that each face shares with those in copies of its picture.
+    named, ignored: faces to leave out. So are the groups in which half the faces are ignored.
     """
-    rows = np.arange(len(faces)) if verdicts is None else np.flatnonzero(unnamed_faces(verdicts))
+    rows = np.arange(len(faces)) if named is None else np.flatnonzero(~named)
+    ignored = np.zeros(len(faces), bool) if ignored is None else ignored
     if not len(rows):
         return []
     clustering = Clustering([faces[row] for row in rows.tolist()], pictures[rows], traits)
-    shot = (pictures if shots is None else shots)[rows]
+    # A face and its copies are no group.
     clusters = [
         cluster
         for cluster in clustering.members()
-        if np.ptp(clustering.copies[cluster]) and np.ptp(shot[cluster])
+        if len(cluster) > 1 and np.ptp(clustering.copies[cluster])
     ]
     groups = [rows[group] for group in clustering.complete(clusters)]
+    groups = [group[~ignored[group]] for group in groups if ignored[group].mean() < 0.5]
     return sorted(groups, key=lambda group: (-len(group), group.min()))
 
 
@@ -56,9 +51,9 @@ class Lookalikes:
     def __init__(
         self, faces: Sequence[Face], pictures: Indices, traits: Traits, sets: Sequence[Indices]
     ) -> None:
-        self._least = LIKELY * traits.strangers.same_person
+        self._least = traits.strangers.same_person - LIKELY * traits.strangers.decade
         self._pictures = [set(pictures[rows].tolist()) for rows in sets]
-        self._means: Floats = np.array([_mean(faces, rows, traits) for rows in sets])
+        self._means = np.array([_mean(faces, rows, traits) for rows in sets])
 
     def of(self, number: int, most: int = 5) -> list[tuple[int, float]]:
         """Return the other sets that are probably this one, best first, with their similarity.
@@ -74,5 +69,6 @@ class Lookalikes:
 
 
 def _mean(faces: Sequence[Face], rows: Indices, traits: Traits) -> Floats:
-    vectors = np.array([faces[row].vector for row in rows])
+    sample = rows[evenly_spaced(len(rows), SAMPLE)]
+    vectors = np.array([faces[row].vector for row in sample.tolist()])
     return np.asarray(traits.directions(vectors).mean(axis=0))

@@ -9,7 +9,7 @@ from kfda_face.faces.face import Doubt
 
 NOBODY = -1
 
-type Reason = Doubt | Literal["below_threshold", "name_taken", "rejected", "ignored"]
+type Reason = Doubt | Literal["below_threshold", "name_taken", "too_close", "rejected", "ignored"]
 """Why a face has no name."""
 
 
@@ -42,5 +42,5 @@ class Verdicts:
     people: Indices  # (n,) the name that each face gets, or NOBODY.
     reasons: list[Reason | None]  # None where it gets one.
     candidates: Indices  # (n,) its name or else the likeliest that is not barred; or NOBODY.
-    margins: Floats  # (n,) how far it passes the threshold for its candidate; below 0 if it fails.
+    margins: Floats  # (n,) by how many powers of ten that name stands; below 0 if it fails.
     settled: Mask  # (n,) whether the user has given its name, or said that it is nobody.

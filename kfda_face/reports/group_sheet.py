@@ -9,7 +9,6 @@ from kfda_face.album.grouping import Grouping
 from kfda_face.base.text import count_of
 from kfda_face.base.workers import Workers
 from kfda_face.reports.folder import ReportFolder
-from kfda_face.reports.records import FORMATS as FORMATS
 from kfda_face.reports.records import format_records
 from kfda_face.reports.tables import Row, table
 
@@ -34,9 +33,13 @@ def _face_rows(grouping: Grouping) -> Iterator[Row]:
 
 
 def _group_table(grouping: Grouping) -> Iterator[str]:
-    rows = [(one.name, len(one.faces), one.faces[0].file) for one in grouping.groups]
-    if rows:
-        yield table([("group", "faces", "most typical"), *rows]) + "\n"
+    rows: list[Row] = [("group", "faces", "most typical", "probably")]
+    for one in grouping.groups:
+        rows.append((one.name, len(one.faces), one.faces[0].file, ", ".join(one.probably)))
+    if not any(one.probably for one in grouping.groups):
+        rows = [row[:-1] for row in rows]
+    if grouping.groups:
+        yield table(rows) + "\n"
 
 
 def tally(grouping: Grouping) -> str:

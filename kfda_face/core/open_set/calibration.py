@@ -31,7 +31,7 @@ class Estimates:
     strangers_named: float | None
     enrolled_trials: int
     stranger_trials: int
-    caution: float = 1.0  # The calibration: the factor on the rate that held-out strangers need.
+    calibration: float = 1.0  # The factor on the rate that held-out strangers need.
 
 
 class Trials(NamedTuple):

@@ -23,7 +23,7 @@ class Threshold:
 
     vectors: (n, d). labels: (n,) from 0, or -1 for rows that are not in the gallery.
     between: the similarities among all the vectors, if they are at hand.
-    caution: the calibration; the factor on the rate that held-out strangers call for.
+    calibration: the factor on the rate that held-out strangers call for.
     """
 
     def __init__(
@@ -33,9 +33,9 @@ class Threshold:
         labels: Indices,
         mirror: bool,
         between: Similarities | None = None,
-        caution: float = 1.0,
+        calibration: float = 1.0,
     ) -> None:
-        self._calibration = caution
+        self._calibration = calibration
         self.rule: Templates | KernelRidge
         if prior.population:
             self.rule = Templates(prior, prior.population, vectors, labels)

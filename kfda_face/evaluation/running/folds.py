@@ -15,7 +15,6 @@ from kfda_face.core.kernels import KernelTable, scaled_gamma
 from kfda_face.core.kpca import Components
 from kfda_face.core.methods import Method
 from kfda_face.core.open_set.threshold import Threshold
-from kfda_face.core.open_set.unknown_strangers import rate_to_ask
 from kfda_face.core.recogniser import Chain, Recogniser, fit
 from kfda_face.core.subspace import Subspace
 from kfda_face.evaluation.protocols.splitting import Split
@@ -142,10 +141,8 @@ def fit_plans(table: KernelTable, plans: Sequence[Plan], fold: Fold) -> Iterator
         cut = subspace(replace(chain.method, axes=None)).leading(chain.method.axes)
         recogniser = fit(chain, table, fold.rows, labels, cut)
         threshold = Judge(settings, recogniser).threshold if fold.stranger.any() else None
-        rate, traits = settings.false_accept, settings.describer.traits
-        if threshold and not traits.squared_distance:  # A user's own features.
-            rate = rate_to_ask(traits.strangers, table.widened(fold.rows), labels, rate)
-        yield Fitted(people, recogniser, threshold, rate, time.perf_counter() - started)
+        seconds = time.perf_counter() - started
+        yield Fitted(people, recogniser, threshold, settings.false_accept, seconds)
 
 
 def whole_outcome(_: Fold, outcome: Outcome) -> Outcome:
