@@ -58,6 +58,8 @@ def save_in_digikam(path, size=(320, 240)):
     commands += [f"del {key}" for key in old]
     microsoft = "Xmp.MP.RegionInfo/MPRI:Regions"
     commands += [f"set {key} XmpText type=Bag" for key in (REGION_LIST, microsoft)]
+    frame = "Xmp.mwg-rs.Regions/mwg-rs:AppliedToDimensions"
+    commands += [f"set {frame}/stDim:{key} {side}" for key, side in zip("wh", size, strict=True)]
     for n, region in enumerate(regions_in(path)[0]["RegionList"], 1):
         x, y, w, h = (
             int(region["Area"][key] * side) / side

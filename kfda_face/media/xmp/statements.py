@@ -78,12 +78,14 @@ class Statements:
         deleted = {name: n for name, n in self.deleted.get(face, {}).items() if name not in kept}
         if not word and not deleted:
             return None
+        # A name may be deleted, or a face called Unknown, again after kfda wrote an answer there.
+        revision = max(self.deleted[face].values(), default=0)
         return Said(
             name=None if nobody else word or None,
             rejected=frozenset(deleted),
             nobody=nobody,
             ignored=word.lower() in IGNORED,
-            stamp=word or repr(sorted(self.deleted[face].items())),
+            stamp=f"{word or sorted(self.deleted[face])} {revision}",
         )
 
 
