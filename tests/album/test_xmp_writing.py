@@ -117,6 +117,14 @@ def test_a_resized_region_is_the_persons(blank):
     assert (said()[0].name, said()[0].rejected, truth()) == ("alice", set(), ["alice"])
 
 
+def test_an_edit_in_a_text_editor_is_seen(blank):
+    write("alice", "bob")
+    SIDECAR.write_text(SIDECAR.read_text().replace(">bob<", ">Bob<"))
+    assert truth() == ["Bob"]
+    write("carol", "bob")
+    assert (truth(), names_in(SIDECAR)) == (["Bob"], ["Bob", "carol"])
+
+
 def test_extensions_are_kept_and_confirm_nothing(blank):
     write("alice", "bob")
     edit_regions(SIDECAR, lambda regions: regions[0].update(Extensions={"XMP-xmp:Label": "x"}))

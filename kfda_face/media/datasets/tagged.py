@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from kfda_face.base.errors import ImageError
 from kfda_face.base.text import count_of
 from kfda_face.media.datasets.dataset import Dataset
+from kfda_face.media.datasets.naming import is_occasion
 from kfda_face.media.sources import Source
 from kfda_face.media.walking import Skipped
 from kfda_face.media.xmp.tags import TaggedRegion, tagged_faces
@@ -15,7 +16,6 @@ USUAL = 0.7
 """A person's folder has one name in at least this share of its tagged photos."""
 ENOUGH_TAGGED = 3
 """Fewer tagged photos say nothing about a folder, unless they are half of it."""
-_DATED = re.compile(r"(?:19|20)\d\d(?:\d{4})?(?!\d).*|DCIM|\d{3}[A-Z_]{5}")
 
 
 class TaggedFolder:
@@ -61,7 +61,7 @@ class TaggedFolder:
         for label, paths in under.items():
             if any(_resembles(label, name) for name in tallies[label]):
                 impersonal = False
-            elif _DATED.fullmatch(label) or (flat and (len(paths) == 1 or label in leaders)):
+            elif is_occasion(label) or (flat and (len(paths) == 1 or label in leaders)):
                 impersonal = True
             elif label in leaders:
                 name, count = leaders[label]

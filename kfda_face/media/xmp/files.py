@@ -1,20 +1,27 @@
 """Sidecar files: which belong to a photo, and reading and replacing them safely."""
 
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import xxhash
+
 from kfda_face.base.atomic import rewrite, write_whole
 from kfda_face.base.errors import ImageError
-from kfda_face.media.pictures import RAW_SUFFIXES
+from kfda_face.media.formats import RAW_SUFFIXES
 
 if TYPE_CHECKING:
     from kfda_face.media.xmp.packet import Packet
 
 LARGEST_XMP = 16_000_000
+_SEAL = b"<!-- Only kfda has named faces here, while the text above has the digest %s. -->\n"
+"""Ends a sidecar that need not be parsed for people's tags, which takes ten times as long."""
+_ANY_SEAL = re.compile(_SEAL.strip() % b"[0-9a-f]{16}")
+_SEAL_LENGTH = len(_SEAL % bytes(16))
 _WRITE_REMEDY = "Check its permissions, its folder's, and the free space."
 
 
@@ -44,16 +51,14 @@ def short_sidecar(photo: str) -> Packet | None:
 
 def read_sidecar(path: str) -> Packet:
     """Parse a sidecar, or raise an `ImageError` that names it."""
-    name = f"Its sidecar {os.path.basename(path)}"
-    if not os.path.isfile(path):
-        raise ImageError(f"{name} is not a regular file.", "Move it away.")
-    try:
-        with open(path, "rb") as file:
-            content = file.read(min(os.path.getsize(path), LARGEST_XMP) + 1)
-    except OSError as error:
-        problem = f"{name} cannot be read: {error.strerror}."
-        raise ImageError(problem, "Check its permissions.") from None
-    return parsed(content, name)
+    content = _ANY_SEAL.sub(b"", _read(path))
+    return parsed(content, f"Its sidecar {os.path.basename(path)}")
+
+
+def is_sealed(path: str) -> bool:
+    """Say whether a sidecar is just as kfda left it, with nothing in it that a person said."""
+    content = _read(path)
+    return content == _sealed(content[:-_SEAL_LENGTH])
 
 
 def parsed(content: bytes, name: str) -> Packet:
@@ -96,7 +101,7 @@ def replace_sidecar(path: str, packet: Packet) -> None:
         if not target.stat().st_mode & 0o222:
             name = os.path.basename(path)
             raise ImageError(f"Its sidecar {name} is read-only.", _WRITE_REMEDY)
-        rewrite(target, packet.to_bytes())
+        rewrite(target, _content(packet))
 
 
 def create_sidecar(photo: str, packet: Packet) -> None:
@@ -104,13 +109,37 @@ def create_sidecar(photo: str, packet: Packet) -> None:
     target = Path(os.path.realpath(f"{photo}.xmp"))
     with _explained(f"{photo}.xmp"):
         status = os.stat(photo)
-        write_whole(target, packet.to_bytes(), private=True)
+        write_whole(target, _content(packet), private=True)
     if sys.platform != "win32":
         with suppress(OSError):
             os.chown(target, -1, status.st_gid)
             os.chown(target, status.st_uid, -1)  # Only root may.
     with suppress(OSError):  # Some drives have no permissions.
         target.chmod(status.st_mode & 0o666 | 0o200)
+
+
+def _read(path: str) -> bytes:
+    name = f"Its sidecar {os.path.basename(path)}"
+    if not os.path.isfile(path):
+        raise ImageError(f"{name} is not a regular file.", "Move it away.")
+    try:
+        with open(path, "rb") as file:
+            return file.read(min(os.path.getsize(path), LARGEST_XMP) + 1)
+    except OSError as error:
+        problem = f"{name} cannot be read: {error.strerror}."
+        raise ImageError(problem, "Check its permissions.") from None
+
+
+def _content(packet: Packet) -> bytes:
+    from kfda_face.media.xmp.layers import Layer
+
+    content = packet.to_bytes()
+    may_seal = b"<?xpacket" not in content  # Nothing may follow the end of such a wrapper.
+    return _sealed(content) if may_seal and Layer(packet).is_untouched else content
+
+
+def _sealed(content: bytes) -> bytes:
+    return content + _SEAL % xxhash.xxh3_64_hexdigest(content).encode()
 
 
 @contextmanager

@@ -104,7 +104,7 @@ def _follow(top: Layer, copy: Item, name: str) -> None:
     top.ledger.entries = [other for other in top.ledger.entries if other != entry]
     if copy.description.startswith(COPIED):
         rdf.drop(copy.element, DESCRIPTION)
-    copy.rename(name)
+    top.packet.rename(copy, name)
 
 
 def _is_covered(item: Item, listed: list[Item], neighbours: list[Item]) -> bool:

@@ -87,10 +87,6 @@ class Item:
         """An MWG region's centre and size as they are written."""
         return _coordinates(self.element)
 
-    def rename(self, name: str) -> None:
-        """Give an MWG region this name."""
-        rdf.put(self.element, rdf.new("mwg-rs:Name", spelled(name)))
-
 
 def new_item(region: Region, description: str = "", kind: str = "Face") -> Element:
     """Return an MWG region."""

@@ -4,7 +4,7 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from kfda_face.media.xmp import rdf
-from kfda_face.media.xmp.items import Item
+from kfda_face.media.xmp.items import Item, spelled
 from kfda_face.media.xmp.regions import Size
 
 REGIONS = rdf.tag("mwg-rs:Regions")
@@ -22,6 +22,7 @@ class Packet:
 
     def __init__(self, content: bytes = b"") -> None:
         self._rdf = rdf.parse(content)
+        self._items: dict[tuple[Element, Size], Item] = {}
         self.photo_size: Size = (1, 1)
         """As stored. Regions in pixels are counted in it, if the packet gives no size itself."""
 
@@ -92,8 +93,16 @@ class Packet:
     def mwg(self) -> list[Item]:
         """Return the MWG regions."""
         frame = self.frame or self.photo_size
-        elements = self._rdf.iterfind(f".//{_LIST}/*/{_ITEM}")
-        return [Item.from_mwg(element, frame) for element in elements]
+        elements = self._rdf.findall(f".//{_LIST}/*/{_ITEM}")
+        for element in elements:
+            if (element, frame) not in self._items:
+                self._items[element, frame] = Item.from_mwg(element, frame)
+        return [self._items[element, frame] for element in elements]
+
+    def rename(self, item: Item, name: str) -> None:
+        """Give an MWG region this name."""
+        rdf.put(item.element, rdf.new("mwg-rs:Name", spelled(name)))
+        self._items.clear()
 
     def microsoft(self) -> list[Item]:
         """Return the Microsoft regions."""

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
+from kfda_face.media.frames import is_video
 from kfda_face.media.pictures import Picture
-from kfda_face.media.videos import is_video
 from kfda_face.media.xmp.embedded import Header, header_of, may_embed_tags, packets_in
-from kfda_face.media.xmp.files import read_sidecar, short_sidecar, sidecar_at
+from kfda_face.media.xmp.files import is_sealed, read_sidecar, short_sidecar, sidecar_at
 from kfda_face.media.xmp.regions import Region, Size
 
 if TYPE_CHECKING:
@@ -78,14 +78,15 @@ def read_tags(photo: str, embeds: bool | None = None) -> Tags | None:
 
     embeds: what `may_embed_tags` says of the photo, if that is known.
     """
-    own = sidecar_at(photo)
-    sidecars = [read_sidecar(own)] if own else []
-    if short := short_sidecar(photo):
-        sidecars.append(short)
     if embeds is None:
         embeds = may_embed_tags(photo)
-    if not sidecars and not embeds:
+    own = sidecar_at(photo)
+    short = short_sidecar(photo)
+    if not embeds and short is None and (own is None or is_sealed(own)):
         return None
+    sidecars = [read_sidecar(own)] if own else []
+    if short:
+        sidecars.append(short)
     from kfda_face.media.xmp.layers import Layer
 
     if not embeds and all(Layer(packet).is_untouched for packet in sidecars):
