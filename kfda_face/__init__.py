@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from kfda_face.album.answering import answer as answer
     from kfda_face.album.forgetting import forget as forget
     from kfda_face.album.grouping import group as group
     from kfda_face.album.identifier import Identifier as Identifier
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from kfda_face.base.errors import KfdaError as KfdaError
     from kfda_face.base.workers import Workers as Workers
     from kfda_face.evaluation.audit.findings import audit as audit
+    from kfda_face.evaluation.running.own_classifiers import OwnClassifier as OwnClassifier
     from kfda_face.evaluation.running.runs import evaluate as evaluate
     from kfda_face.evaluation.running.tuning import tune as tune
     from kfda_face.gallery.changes import rename as rename
@@ -30,7 +32,9 @@ __version__ = "0.2.0"
 _HOMES = {
     "Identifier": "album.identifier",
     "KfdaError": "base.errors",
+    "OwnClassifier": "evaluation.running.own_classifiers",
     "Workers": "base.workers",
+    "answer": "album.answering",
     "audit": "evaluation.audit.findings",
     "compare": "gallery.pairs",
     "embed": "gallery.embedding",
