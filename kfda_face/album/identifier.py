@@ -18,8 +18,8 @@ from kfda_face.gallery.identification import Match, Matcher
 from kfda_face.gallery.model import Model
 from kfda_face.gallery.model_file import as_model
 from kfda_face.gallery.storage import DEFAULT_MODEL
+from kfda_face.media.frames import is_video
 from kfda_face.media.sources import PathLike, Photos, path_of, paths_in
-from kfda_face.media.videos import is_video
 
 
 class Identifier:

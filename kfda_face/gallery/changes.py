@@ -13,7 +13,7 @@ from kfda_face.gallery.model import Model, Photo
 from kfda_face.gallery.notices import name_notices
 from kfda_face.gallery.storage import DEFAULT_MODEL, existing, writing
 from kfda_face.gallery.teaching import fitted_now, photo_of, taught
-from kfda_face.media.pictures import SUFFIXES
+from kfda_face.media.formats import SUFFIXES
 from kfda_face.media.sources import PathLike
 from kfda_face.media.walking import Skipped
 

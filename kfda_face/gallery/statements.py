@@ -33,7 +33,7 @@ def said_of(
     found = answers.find([_placed(scan) for scan in scans] if answers else scans)
     with_sidecar = have_sidecars([scan.file for scan in scans])
     for scan, theirs, has_sidecar in zip(scans, found, with_sidecar, strict=True):
-        if not has_sidecar and getattr(scan, "embeds_tags", None) is False:
+        if not has_sidecar and scan.embeds_tags is False:
             continue
         try:
             for position, tag in tags_of(scan).items():
@@ -49,7 +49,7 @@ def tags_of(scan: Scan) -> Tags:
     if not scan.faces or scan.faces[0].time is not None:
         return {}
     boxes = tuple(face.box for face in scan.faces)
-    return _read(scan.file, boxes, scan.size, getattr(scan, "embeds_tags", None))
+    return _read(scan.file, boxes, scan.size, scan.embeds_tags)
 
 
 def tag_stamp(scan: Scan, position: int) -> str:
