@@ -10,6 +10,7 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 from kfda_face.base.arrays import Floats, Vectors
 from kfda_face.base.errors import ImageError
 from kfda_face.media.formats import require
+from kfda_face.media.heic import is_cut_short, reduced_heic
 from kfda_face.media.raw import open_raw
 
 MOST_PIXELS = 250_000_000
@@ -163,6 +164,11 @@ def _loaded(image: Image.Image, mode: str, factor: int) -> Image.Image:
         return opened
 
     file = getattr(image, "fp", None)
+    if file and image.format == "HEIF" and is_cut_short(file):
+        raise ImageError("The image is damaged (it is cut short).", "Copy or export it again.")
+    # Not for grey, which is a photo's identity and so must not depend on an extra.
+    if file and image.format == "HEIF" and mode == "RGB" and factor > 1:
+        return reduced_heic(image, file, factor) or load(image)
     try:
         return load(image)
     except OSError:

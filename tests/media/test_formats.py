@@ -9,9 +9,11 @@ import pytest
 from PIL import Image, ImageOps
 
 import kfda_face
+from kfda_face.base.errors import ImageError
 from kfda_face.media import formats
 from kfda_face.media.datasets.folders import list_folder
 from kfda_face.media.datasets.naming import is_occasion
+from kfda_face.media.heic import reduced_heic
 from kfda_face.media.pictures import Picture
 from tests.generated import crowd, face, save_face, write_people
 
@@ -121,6 +123,38 @@ def test_a_heic_is_turned_by_its_irot_box_alone(irot, exif):
     assert content.count(entry(irot)) == 1
     assert (b"irot" in content) == (irot != 1)
     assert shows(Picture(content.replace(entry(irot), entry(exif))), shown(FACE, irot))
+
+
+def tiled_heic(orientation=1, **options):
+    from pillow_heif import register_heif_opener
+
+    register_heif_opener()
+    colours = Image.merge("RGB", [face(person, 1, (300, 204)) for person in range(3)])
+    exif = turned_by(orientation).tobytes()
+    colours.save("a.heic", quality=60, tile_size=128, exif=exif, **options)
+    return Path("a.heic").read_bytes()
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_ffmpeg_decodes_a_phones_heic_as_libheif_does(orientation):
+    content = tiled_heic(orientation)
+    with Picture(content).opened() as image:
+        quick = reduced_heic(image, image.fp, 2)
+    slow = Picture(content).colour.reduce(2)
+    assert np.abs(np.asarray(quick, float) - np.asarray(slow)).mean() < 1
+    assert Picture(content).decode("RGB", 150).tobytes() == quick.tobytes()
+
+
+def test_any_other_heic_is_left_to_libheif():
+    for options in ({"chroma": 444}, {"matrix_coefficients": 1}, {"full_range_flag": 0}):
+        content = tiled_heic(**options)
+        expected = Picture(content).colour.reduce(2)
+        assert Picture(content).decode("RGB", 150).tobytes() == expected.tobytes()
+
+
+def test_a_heic_that_is_cut_short_is_an_error():
+    with pytest.raises(ImageError, match="cut short"):
+        _ = Picture(tiled_heic()[:-300]).colour
 
 
 def test_what_is_not_read_is_counted(model, monkeypatch, recwarn):
