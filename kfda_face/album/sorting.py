@@ -48,15 +48,22 @@ class Sorter:
             for name in _names_for(person, file):
                 target = self._folder.root / name
                 if not os.path.lexists(target):
-                    self._folder.note(name)
+                    self._folder.note(name, original)
                     _place(original, target)
                     return
                 if target.exists() and _same_bytes(target, original):
-                    # A link that no ledger lists is from the first release, which kept none.
-                    inside = Path(original).is_relative_to(self._folder.root.resolve())
-                    if not inside and target.samefile(original):
-                        self._folder.note(name)
+                    if self._is_sorted(name, original):
+                        self._folder.note(name, original)
                     return
+
+    def _is_sorted(self, name: str, original: str) -> bool:
+        """Say whether a file with the original's bytes is our doing, and not the user's own."""
+        target = self._folder.root / name
+        if os.path.realpath(target) == original:
+            return False
+        # The first release kept no ledger, but made links.
+        inside = Path(original).is_relative_to(self._folder.root.resolve())
+        return name in self._folder.names or (not inside and target.samefile(original))
 
 
 def _names_for(person: str, file: str) -> Iterator[str]:

@@ -33,7 +33,7 @@ class Entry(NamedTuple):
 
     name: str  # The path below the folder, with forward slashes.
     subject: str  # What the file stands for. It is replaced only by one for the same subject.
-    digest: str  # Empty for a file that is listed but never replaced, such as a hard link.
+    digest: str  # Empty for a link or copy of its subject, which is never replaced.
 
 
 class OutputFolder:
@@ -103,12 +103,13 @@ class OutputFolder:
         self._append(Entry(name, subject or name, xxhash.xxh3_128_hexdigest(content)))
         target = self.root / name
         target.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(target, content, private=True)
+        draft = target.with_name(f"{PREFIX}draft")  # If a kill leaves it, it is known to be ours.
+        draft.unlink(missing_ok=True)
+        write_whole(target, content, private=True, draft=draft)
 
-    def note(self, name: str) -> None:
-        """List a file that the caller puts here, so that searches leave it out."""
-        if name not in self._names:
-            self._append(Entry(name, name, ""))
+    def note(self, name: str, original: str) -> None:
+        """List a link or copy that the caller puts here, so that no search finds it twice."""
+        self._append(Entry(name, original, ""))
 
     def clear(self) -> None:
         """Delete the files that are still this command's own, and start the ledger again."""
@@ -160,21 +161,27 @@ def is_marked(names: Iterable[str]) -> bool:
     return MARK in names or FIRST_GROUP_LIST in names
 
 
-def written_in(folder: str, names: Iterable[str]) -> set[str]:
-    """Return the paths of the files that the ledgers among a folder's entries list."""
+def written_in(folder: str, names: Iterable[str], searched: str) -> set[str]:
+    """Return the paths that a search leaves out, going by the ledgers among a folder's entries.
+
+    searched: the real path of the top folder of the search.
+    """
     paths = set()
     for name in names:
         if name.startswith(PREFIX) and name.endswith(_LEDGER):
             with suppress(OSError):
                 for entry in _entries(Path(folder, name).read_bytes()):
                     path = os.path.join(folder, *entry.name.split("/"))
-                    if not entry.digest or _digest_if_any(path) == entry.digest:
+                    if _is_left_out(path, entry, searched):
                         paths.add(path)
     return paths
 
 
-def _digest_if_any(path: str) -> str | None:
-    return digest_of_file(path) if os.path.isfile(path) else None
+def _is_left_out(path: str, entry: Entry, searched: str) -> bool:
+    if entry.digest:
+        return os.path.isfile(path) and digest_of_file(path) == entry.digest
+    # A sorted photo counts unless the search finds its original.
+    return entry.subject.startswith(searched) and os.path.isfile(entry.subject)
 
 
 def _private(path: str, flags: int) -> int:

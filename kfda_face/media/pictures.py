@@ -16,8 +16,7 @@ from PIL import Image, UnidentifiedImageError
 from kfda_face.base.errors import ImageError
 from kfda_face.media.dates import photo_date
 from kfda_face.media.decoding import decode, open_image, upright_size
-from kfda_face.media.formats import RAW_SUFFIXES as RAW_SUFFIXES
-from kfda_face.media.formats import SUFFIXES as SUFFIXES
+from kfda_face.media.formats import RAW_SUFFIXES, SUFFIXES
 from kfda_face.media.raw import open_raw
 
 DETAIL = 1600

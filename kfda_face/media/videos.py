@@ -43,13 +43,6 @@ _SHOWN = {  # By the upper left 2 x 2 of the display matrix.
 }
 
 
-def is_video(path: str) -> bool:
-    """Say whether a file is read frame by frame."""
-    from kfda_face.media import frames
-
-    return frames.is_video(path)
-
-
 def next_due(time: float) -> float:
     """Return when the frame after one at this time is to be sampled."""
     return (time // INTERVAL + 1) * INTERVAL

@@ -106,7 +106,7 @@ class _Walk:
             yield Skipped(folder, f"{error.strerror}. Check the folder's permissions.")
             return
         if self._album and not is_marked(entries):
-            self._written |= written_in(folder, entries)
+            self._written |= written_in(folder, entries, above[0] if above else real)
         elif self._album and above:
             return
         developed = _developed(entries)

@@ -47,6 +47,16 @@ def test_sorting_into_the_users_own_folders_hides_none_of_their_photos(album):
     assert searched(album) == before
 
 
+def test_a_sorted_photo_is_searched_where_its_original_is_not(album):
+    save_face(Path("inbox/new.png"), 1, 102)
+    save_face(album / "later/old.png", 1, 103)
+    kfda_face.identify(["inbox", album / "later"], sort=album)
+    assert "album/p1/new.png" in searched(album)
+    assert "album/p1/old.png" not in searched(album)
+    (album / "later/old.png").unlink()
+    assert "album/p1/old.png" in searched(album)
+
+
 def test_an_output_folder_is_searched_when_it_is_named(album):
     kfda_face.identify(album, sort="sorted")
     assert len(searched("sorted")) == len(contents("sorted")) > 0
