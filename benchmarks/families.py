@@ -19,10 +19,14 @@ class GroupPicture(NamedTuple):
     people: list[str]  # From left to right, as in F0673-MID4.
     crops: list[Path]  # The file that each was pasted from.
 
-    def person_at(self, box: tuple[int, int, int, int]) -> str:
-        """Return whose cell holds the centre of a box: left, top, width and height."""
+    def place_of(self, box: tuple[int, int, int, int]) -> int:
+        """Return which cell holds the centre of a box: left, top, width and height."""
         left, _, width, _ = box
-        return self.people[(left + width // 2) // CELL]
+        return (left + width // 2) // CELL
+
+    def person_at(self, box: tuple[int, int, int, int]) -> str:
+        """Return whose face a box is on."""
+        return self.people[self.place_of(box)]
 
 
 def group_pictures(

@@ -8,8 +8,8 @@ from kfda_face.base.arrays import Floats, Indices, Mask, Vectors, blocks
 from kfda_face.faces.descriptors import Traits
 from kfda_face.gallery.verdicts import NOBODY, Lessons
 
-HEAD_START = 1.0
-"""In decades of the prior. A person has more photos to be near to than a rejected face has."""
+HEAD_START = 0.75
+"""The person's, in decades of the prior. Many of their own faces are about as like a relative."""
 CELLS = 1 << 22
 """Similarities held at once."""
 
@@ -53,9 +53,7 @@ class Teacher:
     def _lead(self, vectors: Vectors, person: int, rival: Floats) -> Floats:
         prior = self._traits.strangers
         own = nearest(vectors, self._photos_of(person), self._traits)
-        # The head start is not for a face that is enrolled, nor for its near-duplicates.
-        head_start = np.where(own > 1 - prior.near_duplicate, 0, HEAD_START)
-        return np.asarray((own - rival) / prior.decade - head_start)
+        return np.asarray((own - rival) / prior.decade + HEAD_START)
 
 
 def nearest(vectors: Vectors, photos: Vectors, traits: Traits) -> Floats:

@@ -5,6 +5,7 @@ import shlex
 import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from itertools import permutations
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from kfda_face.gallery.storage import DEFAULT_MODEL
 from kfda_face.media.sources import PathLike
 from kfda_face.settings.schema import Settings
 
-MOST_LISTED = 10
+MOST_LISTED, MOST_OUTLIERS = 10, 5
 
 
 def command_line(command: str, model: PathLike | None, *names: str, **options: str) -> str:
@@ -47,24 +48,43 @@ def training_notices(model: Model, photos: Sequence[Photo], path: PathLike | Non
 
 def outlier_notices(model: Model, people: Collection[str], path: PathLike | None) -> Iterator[str]:
     """Point out these people's photos that are unlike most of their others."""
-    traits, unlike = model.settings.describer.traits, defaultdict(list)
+    traits = model.settings.describer.traits
+    unlike = defaultdict(list)
     for row in outliers(model.vectors, model.recogniser.labels, traits.strangers, traits.mirror):
         if (photo := model.photos[row]).person in people:
             unlike[photo.person].append(photo)
-    for name, photos in list(unlike.items())[:MOST_LISTED]:
+    notices = []
+    for name, photos in unlike.items():
         if 2 * len(photos) > model.photo_counts[name]:
-            yield f"The photos of {name} seem to show several people. `kfda group` sorts them."
+            notices.append(
+                f"The photos of {name} seem to show several people. `kfda group` sorts them."
+            )
         else:
-            for photo in photos[:MOST_LISTED]:
-                yield f"{photo.source} is unlike {name}'s other photos. {_undo(photo, path)}"
-    if len(unlike) > MOST_LISTED:
-        yield f"{len(unlike) - MOST_LISTED:,} more people have such photos; see `kfda audit`."
+            notices += [
+                f"{photo.source} is unlike {name}'s other photos. {_undo(photo, path)}"
+                for photo in photos
+            ]
+    yield from notices[:MOST_OUTLIERS]
+    if len(notices) > MOST_OUTLIERS:
+        yield f"`kfda audit` lists {len(notices) - MOST_OUTLIERS:,} more such doubts."
 
 
-def look_alike(vectors: Vectors, labels: Indices, settings: Settings) -> list[tuple[int, int]]:
-    """Return the pairs of labels that are probably one person."""
+def look_alike(
+    vectors: Vectors, labels: Indices, pictures: Sequence[str], settings: Settings
+) -> list[tuple[int, int]]:
+    """Return the pairs of labels that are probably one person, and are never seen together.
+
+    pictures: the digest of the photo that each face is in.
+    """
+    together = {
+        (labels[one], labels[other])
+        for rows in repeated(pictures)
+        for one, other in permutations(rows, 2)
+        if not np.array_equal(vectors[one], vectors[other])
+    }
     traits = settings.describer.traits
-    return duplicate_labels(vectors, labels, traits.strangers, traits.mirror)
+    pairs = duplicate_labels(vectors, labels, traits.strangers, traits.mirror)
+    return [pair for pair in pairs if pair not in together]
 
 
 def name_notices(model: Model, changed: Collection[str], path: PathLike | None) -> Iterator[str]:
@@ -74,9 +94,9 @@ def name_notices(model: Model, changed: Collection[str], path: PathLike | None) 
     causes = {
         (group[0], other): "differ only in case or width" for group in spelt for other in group[1:]
     }
-    causes |= dict.fromkeys(
-        look_alike(model.vectors, model.recogniser.labels, model.settings), "look like one person"
-    )
+    pictures = [photo.digest for photo in model.photos]
+    alike = look_alike(model.vectors, model.recogniser.labels, pictures, model.settings)
+    causes |= dict.fromkeys(alike, "look like one person")
     pairs = [pair for pair in causes if people[pair[0]] in changed or people[pair[1]] in changed]
     for pair in pairs[:MOST_LISTED]:
         # The name that was there before stays, or else the one with more photos.
@@ -92,16 +112,22 @@ def name_notices(model: Model, changed: Collection[str], path: PathLike | None) 
 def photo_notices(old: Model, added: Sequence[Entry], path: PathLike) -> Iterator[str]:
     """Point out new photos that the model, before it learned them, took for somebody else."""
     scores, accepted = old.judge(np.array([row for _, row in added]))
-    for (photo, _), best, sure in zip(added, scores.argmax(axis=1), accepted, strict=True):
-        rival, name = old.people[best], photo.person
-        if rival == name or not (sure or name in old.photo_counts):
+    for (photo, vector), best, sure in zip(added, scores.argmax(axis=1), accepted, strict=True):
+        rival = old.people[best]
+        name = photo.person
+        if rival == name:
             continue
-        doubt = (
-            f"looks like {rival}, who is already enrolled"
-            if sure
-            else f"is unlike {name}'s other photos"
-        )
-        yield f"{photo.source} {doubt}. {_undo(photo, path)}"
+        if sure:
+            doubt = f"looks like {rival}, who is already enrolled"
+            yield f"{photo.source} {doubt}. {_undo(photo, path)}"
+        elif name in old.photo_counts and _is_unlike(old, vector, name):
+            yield f"{photo.source} is unlike {name}'s other photos. {_undo(photo, path)}"
+
+
+def _is_unlike(model: Model, vector: Vectors, name: str) -> bool:
+    traits = model.settings.describer.traits
+    theirs = model.vectors[[photo.person == name for photo in model.photos]]
+    return bool(traits.similarity(vector[None], theirs).max() < traits.strangers.same_person)
 
 
 def _undo(photo: Photo, path: PathLike | None) -> str:

@@ -7,9 +7,11 @@ import numpy as np
 
 from kfda_face.base.errors import DataError
 from kfda_face.base.workers import Workers
+from kfda_face.faces.descriptors import Traits
 from kfda_face.faces.descriptors.table import make_ready
-from kfda_face.faces.face import Box, Doubt
+from kfda_face.faces.face import Box, Doubt, Face
 from kfda_face.faces.scanning import PhotoScanner, Scanner
+from kfda_face.gallery.clustering import LINKING, sharpness_of
 from kfda_face.gallery.identification import rounded
 from kfda_face.media.sources import OnePhoto, sources_of
 from kfda_face.settings.auto import load_settings
@@ -82,7 +84,7 @@ def compare(
     row, column = divmod(int(alike.argmax()), len(others))
     # Each pair of faces is a try at the threshold, so they share the rate.
     line = 1 - settings.describer.traits.strangers.reach(settings.false_accept / alike.size)
-    doubt = ones[row].doubt or others[column].doubt
+    doubt = _doubt(ones[row], others[column], settings.describer.traits, float(alike.max()))
     same = not doubt and alike.max() >= line
     return Comparison(
         files,
@@ -92,6 +94,13 @@ def compare(
         (ones[row].box, others[column].box),
         None if same else doubt or "below_threshold",
     )
+
+
+def _doubt(one: Face, other: Face, traits: Traits, similarity: float) -> Doubt | None:
+    """Say why two faces cannot be judged. Blurred strangers are alike, unless one is sharp."""
+    blurred = max(sharpness_of(one, traits), sharpness_of(other, traits)) < LINKING
+    duplicates = similarity > 1 - traits.strangers.near_duplicate
+    return one.doubt or other.doubt or ("unclear" if blurred and not duplicates else None)
 
 
 def unlabelled_scanner(settings: Settings, min_face: int | None) -> Scanner:

@@ -36,18 +36,16 @@ def summary(model: Model) -> list[str]:
             f"Over {model.settings.exact_limit:,} photos (exact_limit), so this is a Nyström "
             f"approximation with {model.landmarks:,} landmarks."
         )
-    for label, rate, trials, lacking in (
-        ("Enrolled people found", estimates.found, estimates.enrolled_trials, "photos"),
-        (
-            "Strangers named",
-            estimates.strangers_named,
-            estimates.stranger_trials,
-            "people or photos",
-        ),
-    ):
-        measured = f"{percent(rate)} of {trials:,} held-out photos"
-        lines.append(f"{label}: {f'too few {lacking} to estimate' if rate is None else measured}.")
-    return lines
+    found = "too few photos to estimate"
+    if estimates.found is not None:
+        found = f"{percent(estimates.found)} of {estimates.enrolled_trials:,} held-out photos"
+    named = "too few people or photos to estimate"
+    if estimates.strangers_named is not None:
+        named = (
+            f"{percent(estimates.strangers_named)} of {estimates.stranger_trials:,} held-out photos"
+            " of the enrolled people; nobody else was tried"
+        )
+    return [*lines, f"Enrolled people found: {found}.", f"Strangers named: {named}."]
 
 
 def advice(model: Model, faces: str, path: str, config: str) -> list[str]:

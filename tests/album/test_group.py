@@ -7,13 +7,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 
 import kfda_face
 from kfda_face.faces.descriptors.sface import SFace
 from kfda_face.faces.face import Box, Detection, Face, Pose
 from kfda_face.gallery.clustering import Clustering
-from tests.album.scenes import PEOPLE, STRANGER, contents, photo, scene
+from kfda_face.gallery.unnamed import Lookalikes, unnamed_groups
+from tests.album.scenes import PEOPLE, STRANGER, contents, film, photo, scene
 
 
 @pytest.fixture
@@ -166,3 +167,48 @@ def test_a_face_on_its_side_is_cut_upright(orl, weights):
     kfda_face.group(photos, output="people")
     faces = kfda_face.group("people").faces
     assert [one.face.detection.pose.angle for one in faces] == pytest.approx([0] * 4, abs=0.4)
+
+
+def test_a_live_photo_and_an_edited_copy_are_nobody(orl, weights):
+    photo(orl, "IMG_1.jpg", "s8/1")
+    film("IMG_1.mov", [scene(orl, "s8/2")])
+    photo(orl, "b.jpg", "s7/1")
+    ImageOps.mirror(scene(orl, "s7/1")).save("b-edited.jpg", quality=50)
+    grouping = kfda_face.group(".")
+    assert (len(grouping.faces), grouping.groups) == (4, [])
+
+
+def test_groups_agree_with_identify_and_obey_answers(kfda, pile, shots):
+    kfda_face.train({"bob": shots / "bob"}, "model.kfda", config="photos")
+    options = ("--model", "model.kfda", "--index", "album.index")
+    kfda("reject", pile / "IMG_8.jpg", "--face", "1")
+    kfda("reject", pile / "IMG_4.jpg", "--face", "1", "--name", "bob")
+    names = [record["name"] for record in kfda.json("identify", pile, *options)]
+    groups = [record["group"] for record in kfda.json("group", pile, *options)]
+    assert [name == "bob" for name in names] == [group == "bob" for group in groups]
+    assert names.count("bob") == 3
+    unknown = kfda.json("group", pile, "--unknown", *options)
+    assert [record["group"] for record in unknown] == [
+        *["person-001"] * 4,
+        None,
+        "person-001",
+        None,
+    ]
+    assert "--model" in kfda("group", pile, "--unknown", status=2).stderr
+
+
+def test_blurred_faces_link_nobody_but_may_join():
+    vectors = alike([[1, 0.8, 0.7], [0.8, 1, 0.7], [0.7, 0.7, 1]])
+
+    def groups(*qualities):
+        faces = [Face(v, quality=q) for v, q in zip(vectors, qualities, strict=True)]
+        return [sorted(rows) for rows in unnamed_groups(faces, np.arange(3), PLAIN)]
+
+    assert groups(8, 8, 8) == []
+    assert groups(12, 12, 8) == groups(None, None, None) == [[0, 1, 2]]
+
+
+def test_those_seen_together_are_not_probably_one():
+    faces = [Face(vector) for vector in alike([[1, 0.44, 0.44], [0.44, 1, 0], [0.44, 0, 1]])]
+    lookalikes = Lookalikes(faces, np.array([0, 0, 1]), PLAIN, np.arange(3)[:, None])
+    assert [other for other, _ in lookalikes.of(0)] == [2]

@@ -15,7 +15,7 @@ from kfda_face.core.recogniser import Chain, Recogniser, fit
 
 FOLDS = 5
 FEWEST_TRIALS, ENOUGH_TRIALS, MOST_TRIALS = 10, 1000, 2000
-TAIL, FEWEST_PASSING = 0.1, 3
+TAIL, FEWEST_PASSING = 0.15, 3
 """The calibration looks at this share of the strangers, and needs this many to pass."""
 DOUBLED, STRICTEST = 100, 200
 """Times `Prior.certain`: the median chance of a second name, and the least calibration."""

@@ -44,7 +44,7 @@ def fit_prior(vectors: Vectors, labels: Indices, mirror: bool = False) -> Prior:
     return Prior(
         distance=distance,
         tail=tail,
-        near_duplicate=0.1 * (1 - float(np.quantile(pearson, 0.99))),
+        near_duplicate=0.075 * (1 - float(np.median(pearson))),
         least_similarity=1 - float(np.quantile(distances, 0.1)),
         same_person=1 - distance,
         population=fit_population(unit, labels),

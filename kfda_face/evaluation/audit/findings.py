@@ -95,7 +95,10 @@ class _Auditor:
             np.unique(self.whole.labels, return_inverse=True),
         )
         vectors, settings = self.scanned.vectors[self.whole.rows], self.scanned.setup.settings
-        pairs = [(int(people[a]), int(people[b])) for a, b in look_alike(vectors, labels, settings)]
+        owners = self.scanned.owners[self.whole.rows]
+        pictures = [self.scanned.scans[sample].digest for sample in owners.tolist()]
+        alike = look_alike(vectors, labels, pictures, settings)
+        pairs = [(int(people[a]), int(people[b])) for a, b in alike]
         for first, second in pairs:
             message = f"{names[first]} and {names[second]} are probably one person."
             yield self._about_people("same_person", [first, second], message)
