@@ -46,7 +46,7 @@ def is_cut_short(file: BinaryIO) -> bool:
         size, kind, long_size = struct.unpack(">I4sQ", file.read(16))
         size = long_size if size == 1 else size
         if kind == b"mdat" or size < 8:
-            return start + size > end
+            return bool(start + size > end)
         start += size
     return False
 
