@@ -1,0 +1,134 @@
+"""An album and its model, kept in step with each other and with the user's answers."""
+
+import threading
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Self
+
+from kfda_face.album.library import Library
+from kfda_face.album.reviewing.catalogue import Catalogue
+from kfda_face.album.reviewing.chores import Chore, FittingProcess
+from kfda_face.album.reviewing.groups import Groups
+from kfda_face.album.reviewing.labels import Labels
+from kfda_face.album.reviewing.scanning import BackgroundScan
+from kfda_face.base.errors import KfdaError, ModelError
+from kfda_face.base.workers import Workers
+from kfda_face.faces.face import Scan
+from kfda_face.gallery.answers import Said
+from kfda_face.gallery.changes import refit
+from kfda_face.gallery.drawn import with_drawn
+from kfda_face.gallery.live import LiveModel
+from kfda_face.gallery.model import Model
+from kfda_face.gallery.storage import revision_of
+from kfda_face.media.sources import Source
+
+
+class OpenAlbum:
+    """Scans, fits, judges and groups in the background. Use it in a `with` block.
+
+    `labels` and `groups` are replaced whole, so any thread may read them at any time. The model
+    file is the only record of what the user said, so changes by other programs show here too.
+    """
+
+    def __init__(self, folders: Sequence[str], model: str, index: str, workers: Workers) -> None:
+        self.folders = folders
+        self.index = index
+        self.live = LiveModel(model)
+        self._first_model = self.live.current()
+        self.scanner = self._first_model.scanner()
+        self._traits = self.scanner.descriptor.traits
+        self.catalogue = Catalogue(self._traits)
+        self.labels = Labels.of(Model.empty(self._first_model.setup), [])
+        self.groups = Groups(self.catalogue, self.labels, self._traits)
+        self.revision = 0  # Grows whenever anything that is shown may have changed.
+        self.fitting = FittingProcess()
+
+        self.changing = threading.RLock()  # Held from saving an answer until it is in the labels.
+        self._judging = threading.Lock()
+        self._said_meanwhile: dict[int, Said | None] = {}
+        self._drawing_model = self._first_model  # The one whose drawn faces the catalogue has.
+        library = Library(self.scanner, index, [], workers)
+        self.scan = BackgroundScan(library, folders, self._keep, self.catalogue.keep_only)
+        self._chores = [
+            Chore(self.fit, lambda: revision_of(model)),
+            Chore(self.judge, lambda: (revision_of(model), self.catalogue.version)),
+            Chore(self._group, lambda: self.labels),
+        ]
+
+    def __enter__(self) -> Self:
+        self.scan.start()
+        for chore in self._chores:
+            chore.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for chore in self._chores:
+            chore.stop()
+        try:
+            self.scan.stop()
+            with suppress(KfdaError):  # The answers are saved, and the next fit takes them in.
+                self.fit()
+            self.fitting.close()
+        except KeyboardInterrupt:
+            self.fitting.kill()
+
+    @property
+    def is_working(self) -> bool:
+        """Whether the labels or groups are about to change by themselves."""
+        return any(chore.is_due for chore in self._chores)
+
+    @property
+    def problem(self) -> str | None:
+        """What keeps the background work from being done, if anything does."""
+        problems = [self.scan.problem, *(chore.problem for chore in self._chores)]
+        return next(filter(None, problems), None)
+
+    def show_said(self, news: Mapping[int, Said | None]) -> None:
+        """Put what was just saved about some faces in the labels, without waiting for a fit."""
+        with self.changing:
+            self._said_meanwhile.update(news)
+            self.labels = self.labels.with_said(news)
+            self.revision += 1
+
+    def fit(self) -> None:
+        """Have the model learn from the answers that it has not been fitted to."""
+        if self.live.current().pending:
+            self.fitting.run(refit, self.live.path)
+
+    def judge(self) -> None:
+        """Label every face anew."""
+        with self._judging:
+            with self.changing:
+                model = self.live.current()
+                self._said_meanwhile = {}
+            if not model.setup.describes_like(self._first_model.setup):
+                raise ModelError(
+                    f"{self.live.path} now describes faces in another way.",
+                    "Start kfda review again, so that the photos are scanned anew.",
+                )
+            self._redraw(model)
+            labels = Labels.of(model, self.catalogue.photos())
+            with self.changing:
+                self.labels = labels.with_said(self._said_meanwhile)
+                self.revision += 1
+
+    def _group(self) -> None:
+        self.groups = Groups(self.catalogue, self.labels, self._traits)
+        with self.changing:
+            self.revision += 1
+
+    def _keep(self, source: Source, scan: Scan) -> int:
+        whole = with_drawn(self._drawing_model, self.scanner, source, scan)
+        return self.catalogue.put(source, scan, whole).id
+
+    def _redraw(self, model: Model) -> None:
+        """Bring the catalogue's drawn faces up to date, if a box was drawn or taken back."""
+        if _drawn_ids(model) == _drawn_ids(self._drawing_model):
+            return
+        self._drawing_model = model
+        for photo in self.catalogue.photos():
+            self._keep(photo.source, photo.detected)
+
+
+def _drawn_ids(model: Model) -> set[str]:
+    return {model.answers[row].id for row in model.answers.drawn_rows}

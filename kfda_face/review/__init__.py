@@ -1,0 +1,1 @@
+"""The page of `kfda review`: a thin web layer over `album.reviewing`."""
