@@ -80,13 +80,13 @@ def galleries(families, random):
             members = [name for name in frequent if name != absent]
             enrolled = [random.permutation(np.flatnonzero(family.people == m))[:4] for m in members]
             truth = [members.index(name) if name in members else -1 for name in family.people]
-            yield family, np.concatenate(enrolled), np.array(truth), absent
+            yield family, np.concatenate(enrolled), np.array(truth)
 
 
 def relatives(families, random):
     """Enrol four faces of each frequent member but one, and try all the family's others."""
     outcomes = {"in group pictures": [], "each alone": []}
-    for family, enrolled, truth, _ in galleries(families, random):
+    for family, enrolled, truth in galleries(families, random):
         judge = judge_of([family.faces[place] for place in enrolled], truth[enrolled])
         tried = np.delete(np.arange(len(truth)), enrolled)
         together = judge.photos(family.faces, family.pictures).people

@@ -1,4 +1,4 @@
-"""Whole photos: LFW against its strangers, ORL in scenes, and speed beside the peers."""
+"""Whole photos: LFW against its strangers, and ORL in scenes."""
 
 import json
 from itertools import groupby
@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 from skimage import data as pictures
 
-from benchmarks.measure import KFDA, OPENCV_PEER, commands, heading, link, medians, row, run
+from benchmarks.measure import KFDA, heading, link, row, run
 from kfda_face import KfdaError, Workers, train
 from kfda_face.faces.scanning import PhotoScanner
 from kfda_face.media.sources import sources_of
@@ -104,57 +104,7 @@ def scenes(data, scratch, random):
     row(*(f"{100 * share:.1f}%" for share in np.mean(outcomes, axis=0)))
 
 
-def write_album(folder, faces, count, size, random):
-    """Write grainy photos, each with `count` LFW photos pasted onto a backdrop."""
-    folder.mkdir()
-    for index in range(30 if size[0] <= 4000 else 6):
-        photo, side = backdrop(index, size), size[0] // 4
-        for place in random.permutation(12)[:count].tolist():
-            face = Image.open(random.choice(faces)).resize((side, side))
-            photo.paste(face, (place % 4 * side, place // 4 * side))
-        grainy = np.asarray(photo) + random.normal(0, 3, (*size[::-1], 1)).astype(np.float32)
-        Image.fromarray(grainy.clip(0, 255).astype(np.uint8)).save(
-            folder / f"{index}.jpg", quality=90
-        )
-    return folder
-
-
-def speed(data, scratch, random):
-    """Time whole processes against OpenCV's script and face_recognition."""
-    faces = divide(data / "lfw62", 5, scratch / "known", random)
-    for path in random.permutation(faces)[:600]:
-        link(path, scratch / "lfw" / path.parent.name / path.name)
-    tools = [
-        commands(tool, scratch / "known", scratch / tool)
-        for tool in ("kfda", "sface", "face_recognition")
-    ]
-    for training, _ in tools:
-        run(*training)
-    tools.insert(1, (None, (*OPENCV_PEER, "loop", scratch / "sface")))
-    cases = {"One LFW photo": (faces[0], 9, 4), "600 LFW photos": (scratch / "lfw", 1, 4)}
-    for count in (1, 8):
-        album = write_album(scratch / f"album{count}", faces, count, (4000, 3000), random)
-        cases[f"30 photos of 12 MP, {count} in each"] = (album, 3, 3)
-    cases["6 photos of 50 MP, 3 in each"] = (
-        write_album(scratch / "large", faces, 3, (8160, 6120), random),
-        1,
-        3,
-    )
-    heading(
-        "Whole process",
-        "Photos",
-        "kfda",
-        "OpenCV, plain loop",
-        "OpenCV, a thread a core",
-        "face_recognition",
-    )
-    for case, (photos, rounds, count) in cases.items():
-        ours, *theirs = medians([(*naming, photos) for _, naming in tools[:count]], rounds)
-        ratios = (f"{done.seconds:.2f} s ({done.seconds / ours.seconds:.1f}x)" for done in theirs)
-        row(case, f"{ours.seconds:.2f} s, {ours.mib:.0f} MiB", *ratios)
-
-
 def main(data, scratch):
-    """Run all three."""
-    for part in (lfw, scenes, speed):
+    """Run both."""
+    for part in (lfw, scenes):
         part(data, scratch, np.random.default_rng(0))

@@ -152,7 +152,7 @@ def _grouped(
         refused = set().union(*(seen.refused[row] for row in rows))
         likely = [] if name in known else [names[other] for other, _ in lookalikes.of(number)]
         probably = [other for other in likely if other not in refused]
-        groups.append(Group(name, name in known, theirs, varied(theirs, traits), probably))
+        groups.append(Group(name, name in known, theirs, _varied(theirs, traits), probably))
     return groups, faces
 
 
@@ -169,7 +169,7 @@ def _free_names(needed: int, taken: Iterable[str]) -> Iterator[str]:
     return (name for name in names if name not in used)
 
 
-def varied(faces: list[Sighting], traits: Traits) -> list[Sighting]:
+def _varied(faces: list[Sighting], traits: Traits) -> list[Sighting]:
     """Choose the most typical good face, then again and again the one least like any chosen."""
     distinct: dict[bytes, Sighting] = {}
     for one in [one for one in faces if not one.face.doubt] or faces:
