@@ -4,14 +4,12 @@ import os
 import threading
 from collections.abc import Iterable, Sequence
 
-from kfda_face.base.errors import ModelError
 from kfda_face.faces.framing import Framing
 from kfda_face.gallery.answers import NewAnswer
 from kfda_face.gallery.journal import line_for
-from kfda_face.gallery.migrations import FORMAT_VERSION
 from kfda_face.gallery.model import Model, Setup
-from kfda_face.gallery.model_file import Snapshot, no_model, read
-from kfda_face.gallery.storage import DEFAULT_MODEL, revision_of, save_change, writing
+from kfda_face.gallery.model_file import Snapshot, layout_of, read
+from kfda_face.gallery.storage import DEFAULT_MODEL, other_space, revision_of, save_change, writing
 from kfda_face.media.sources import PathLike, path_of
 from kfda_face.settings.auto import FOR_PHOTOS, load_settings
 
@@ -42,45 +40,35 @@ class LiveModel:
     def give(self, answers: Sequence[NewAnswer]) -> list[str]:
         """Save answers, all or none, and return their ids once they are on the disk."""
         if answers:
+            setup = self._empty.setup
+            shape = (setup.length,)
+            if any(vector.shape != shape for _, vector in answers):
+                raise other_space(self.path)
             self._start()
-            save_change(self.path, line_for(answers), lambda: self._ready_for(answers))
+            save_change(self.path, line_for(answers), setup.space)
         return [answer.id for answer, _ in answers]
 
     def take_back(self, ids: Iterable[str]) -> None:
         """Undo answers. What was said of their faces before holds again."""
-        known = self.current().answers.by_id
-        if unwanted := [one for one in ids if one in known]:
+        unwanted = list(ids)
+        if unwanted and os.path.exists(self.path):
             self._start()
-            save_change(self.path, line_for(taken_back=unwanted), lambda: self._ready_for(()))
+            save_change(self.path, line_for(taken_back=unwanted), None)
 
-    def _latest(self, *, trust_stamp: bool = True) -> Snapshot | None:
+    def _latest(self) -> Snapshot | None:
         with self._guard:
             revision = revision_of(self.path)  # First, so that no change can slip past it.
-            if revision != self._revision or not trust_stamp:
+            if revision != self._revision:
                 self._snapshot = None if revision is None else read(self.path, self._snapshot)
                 self._revision = revision
             return self._snapshot
 
     def _start(self) -> None:
         """See that there is a file, of the format that has a journal."""
-        snapshot = self._latest()
-        if snapshot is None or snapshot.model.format_version < FORMAT_VERSION:
-            with writing(self.path) as writer:
-                if not os.path.exists(self.path):
-                    writer.store(self._empty)
-                elif (model := writer.load()).format_version < FORMAT_VERSION:
-                    writer.store(model)
-
-    def _ready_for(self, answers: Sequence[NewAnswer]) -> Snapshot:
-        """Return the file's state, unless these answers' vectors could not be compared with it."""
-        snapshot = self._latest(trust_stamp=False)  # A file's times may be too coarse.
-        if snapshot is None:
-            raise no_model(self.path)
-        setup = snapshot.model.setup
-        comparable = setup.describes_like(self._empty.setup)
-        if not comparable or any(vector.shape != (setup.length,) for _, vector in answers):
-            raise ModelError(
-                f"{self.path} now describes faces in another way, so the answer was not saved.",
-                "Start again, so that the photos are scanned anew.",
-            )
-        return snapshot
+        if os.path.exists(self.path) and layout_of(self.path).space:
+            return
+        with writing(self.path) as writer:
+            if not os.path.exists(self.path):
+                writer.store(self._empty)
+            elif not layout_of(self.path).space:
+                writer.store(writer.load())

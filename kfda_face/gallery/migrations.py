@@ -31,7 +31,6 @@ def _from_2(manifest: Manifest) -> Manifest:
     return manifest | {
         "estimates": None,  # They were of a threshold that is no longer used.
         "set_aside": [],
-        "answers": None,  # They follow from the photos that `enroll` added, and their vectors.
     }
 
 

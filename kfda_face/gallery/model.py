@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import xxhash
 
 from kfda_face.base.arrays import Floats, Mask, Vectors, numbered
 from kfda_face.base.errors import DataError, ModelError, suggest
@@ -51,11 +52,12 @@ class Setup:
         """How many numbers describe a face."""
         return self.settings.describer.traits.length or math.prod(self.framing.crop_size or (0, 0))
 
-    def describes_like(self, other: Setup) -> bool:
-        """Say whether the two give vectors that can be compared."""
-        own, theirs = self.settings.describer, other.settings.describer
-        same_kind = self.framing.kind == other.framing.kind
-        return own == theirs and same_kind and self.length == other.length
+    @property
+    def space(self) -> str:
+        """What two setups share if their vectors can be compared."""
+        descriptor = self.settings.describer
+        text = repr((descriptor.traits.id, descriptor, self.framing.kind, self.length))
+        return xxhash.xxh3_64_hexdigest(text.encode())
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,6 +2,8 @@
 
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any, BinaryIO, NamedTuple
 
@@ -25,6 +27,7 @@ FORMAT = "kfda-face"
 
 LONGEST_HEADER = 1_000_000
 CHECKSUM_BYTES = 16
+FIRST_WITH_ANSWERS = 3
 _TYPES = {
     "U8": "u1",
     "I8": "i1",
@@ -34,6 +37,17 @@ _TYPES = {
     "F32": "<f4",
     "F64": "<f8",
 }
+
+
+class Layout(NamedTuple):
+    """Where the arrays are in a file, and the whole lines that follow them."""
+
+    header: dict[str, Any]
+    start: int
+    end: int
+    checksum: bytes
+    space: str | None  # Of its vectors; None in the formats that have no journal.
+    journal: bytes
 
 
 class Snapshot(NamedTuple):
@@ -60,18 +74,21 @@ def encode(model: Model) -> bytes:
         "crop_size": model.framing.crop_size,
         "photos": model.photos,
         "set_aside": [photo for photo, _ in model.set_aside],
-        "answers": list(model.answers),
         "split": model.fitted.subspace.split if model.fitted else 0,
         "estimates": estimates and asdict(estimates),
     }
     parts = {
         "manifest": np.frombuffer(json.dumps(manifest, allow_nan=False).encode(), np.uint8),
         "set_aside": np.array([row for _, row in model.set_aside]) if model.set_aside else None,
+        "answers": _as_lines(model.answers) if model.answers else None,
         "answered": model.answers.vectors if model.answers else None,
         **(arrays_of(model.fitted) if model.fitted else {}),
     }
     arrays = {name: np.ascontiguousarray(part) for name, part in parts.items() if part is not None}
-    return save(arrays | {"checksum": np.frombuffer(_checksum(arrays), np.uint8)})
+    return save(
+        arrays | {"checksum": np.frombuffer(_checksum(arrays), np.uint8)},
+        {"space": model.setup.space},
+    )
 
 
 def load(path: str | os.PathLike[str]) -> Model:
@@ -88,21 +105,28 @@ def load(path: str | os.PathLike[str]) -> Model:
 
 def read(path: str | os.PathLike[str], earlier: Snapshot | None = None) -> Snapshot:
     """Read a model file or, if it has only grown since an `earlier` reading, its new answers."""
-    path = path_of(path, "a model or the path of one")
-    if not os.path.exists(path):
-        raise no_model(path)
-    if not os.access(path, os.R_OK):
-        raise ModelError(f"{path} is not readable by this user.", "Check its permissions.")
-    try:
-        if not os.path.isfile(path):
-            raise ValueError("not a regular file")
-        with open(path, "rb") as file:
-            return _read(file, earlier)
-    except AttributeError, OSError, ValueError, TypeError, LookupError, RecursionError:
-        raise ModelError(
-            f"{path} is not a kfda model, or it was cut short or altered.",
-            "Check the path, restore a backup, or train again.",
-        ) from None
+    with _opened(path) as file:
+        layout = _layout(file)
+        journal = layout.journal
+        same = earlier and earlier.checksum == layout.checksum
+        if earlier and same and journal.startswith(earlier.journal):
+            model = earlier.model
+            new_lines = journal[len(earlier.journal) :]
+        else:
+            file.seek(layout.start)
+            content = np.fromfile(file, np.uint8, layout.end - layout.start)
+            model = _decode(layout.header, content, file.name)
+            new_lines = journal
+        if new_lines:
+            model = model.with_unfitted(replayed(model.answers, new_lines), new_lines.count(b"\n"))
+            _check_lengths(model)
+    return Snapshot(model, layout.checksum, layout.end, journal)
+
+
+def layout_of(path: str | os.PathLike[str]) -> Layout:
+    """Read what it takes to add to a file's journal, which is far less than the model."""
+    with _opened(path) as file:
+        return _layout(file)
 
 
 def no_model(path: str | os.PathLike[str]) -> ModelError:
@@ -116,13 +140,33 @@ def as_model(model: Model | str | os.PathLike[str]) -> Model:
     return model if isinstance(model, Model) else load(model)
 
 
-def _read(file: BinaryIO, earlier: Snapshot | None) -> Snapshot:
-    """Read a safetensors file once, since its library would take twice the memory."""
+@contextmanager
+def _opened(given: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+    """Open a model file, and explain whatever goes wrong in reading it."""
+    path = path_of(given, "a model or the path of one")
+    if not os.path.exists(path):
+        raise no_model(path)
+    if not os.access(path, os.R_OK):
+        raise ModelError(f"{path} is not readable by this user.", "Check its permissions.")
+    try:
+        if not os.path.isfile(path):
+            raise ValueError("not a regular file")
+        with open(path, "rb") as file:
+            yield file
+    except AttributeError, OSError, ValueError, TypeError, LookupError, RecursionError:
+        raise ModelError(
+            f"{path} is not a kfda model, or it was cut short or altered.",
+            "Check the path, restore a backup, or train again.",
+        ) from None
+
+
+def _layout(file: BinaryIO) -> Layout:
+    """Read a safetensors header. Its library would take twice the memory, and has no journal."""
     length = int.from_bytes(file.read(8), "little")
     if length > LONGEST_HEADER:
         raise ValueError("not a safetensors file")
     header = json.loads(file.read(length))
-    header.pop("__metadata__", None)
+    space = header.pop("__metadata__", {}).get("space")
     start = file.tell()
     end = start + max(entry["data_offsets"][1] for entry in header.values())
     if end > os.fstat(file.fileno()).st_size:
@@ -130,17 +174,7 @@ def _read(file: BinaryIO, earlier: Snapshot | None) -> Snapshot:
     file.seek(start + header["checksum"]["data_offsets"][0])
     checksum = file.read(CHECKSUM_BYTES)
     file.seek(end)
-    journal = whole_lines(file.read())
-
-    if earlier is None or earlier.checksum != checksum or not journal.startswith(earlier.journal):
-        file.seek(start)
-        content = np.fromfile(file, np.uint8, end - start)
-        earlier = Snapshot(_decode(header, content, file.name), checksum, end, b"")
-    model = earlier.model
-    if new_lines := journal[len(earlier.journal) :]:
-        model = model.with_unfitted(replayed(model.answers, new_lines), new_lines.count(b"\n"))
-        _check_lengths(model)
-    return Snapshot(model, checksum, end, journal)
+    return Layout(header, start, end, checksum, space, whole_lines(file.read()))
 
 
 def _decode(header: dict[str, Any], content: Vectors, path: str) -> Model:
@@ -164,6 +198,11 @@ def _decode(header: dict[str, Any], content: Vectors, path: str) -> Model:
     return model
 
 
+def _as_lines(answers: Answers) -> Vectors:
+    """One document for each, since parsing them as one would stall every other thread."""
+    return np.frombuffer("\n".join(map(json.dumps, answers)).encode(), np.uint8)
+
+
 def _checksum(arrays: dict[str, Vectors]) -> bytes:
     state = xxhash.xxh3_128()
     for name, array in sorted(arrays.items()):
@@ -184,10 +223,11 @@ def _assemble(manifest: dict[str, Any], arrays: dict[str, Vectors]) -> Model:
     set_aside = zip(
         map(_photo_from, manifest["set_aside"]), arrays.get("set_aside", ()), strict=True
     )
-    if manifest["answers"] is None:
+    if manifest["format_version"] < FIRST_WITH_ANSWERS:
         answers = answers_from_enrolled(traits, photos, arrays["descriptors"])
     else:
-        answers = Answers(traits, map(answer_from, manifest["answers"]), arrays.get("answered"))
+        lines = arrays["answers"].tobytes().decode().splitlines() if "answers" in arrays else []
+        answers = Answers(traits, map(answer_from, map(json.loads, lines)), arrays.get("answered"))
     estimates = None if manifest["estimates"] is None else Estimates(**manifest["estimates"])
     return Model(
         setup, photos, recogniser, estimates, answers, tuple(set_aside), manifest["format_version"]

@@ -6,7 +6,7 @@ other is held for the moment that it takes to save an answer, or to rename a new
 
 import os
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from kfda_face.base.atomic import replace_file
 from kfda_face.base.errors import ModelError
 from kfda_face.gallery.journal import whole_lines
 from kfda_face.gallery.model import Model
-from kfda_face.gallery.model_file import Snapshot, encode, no_model, read
+from kfda_face.gallery.model_file import Snapshot, encode, layout_of, no_model, read
 from kfda_face.media.sources import PathLike, path_of
 
 DEFAULT_MODEL = "model.kfda"
@@ -86,7 +86,7 @@ class Writer:
             lines = whole_lines(journal)[len(self._snapshot.journal) :]
         except ValueError:
             raise ModelError(f"{self._path} was altered meanwhile.", "Try again.") from None
-        if lines and not model.setup.describes_like(self._snapshot.model.setup):
+        if lines and model.setup.space != self._snapshot.model.setup.space:
             raise ModelError(
                 f"Answers were saved to {self._path} meanwhile, so it is unchanged.",
                 "Close `kfda review`, and try again.",
@@ -102,21 +102,31 @@ def writing(path: PathLike) -> Iterator[Writer]:
         yield Writer(path, target)
 
 
-def save_change(path: PathLike, line: bytes, latest: Callable[[], Snapshot]) -> None:
+def save_change(path: PathLike, line: bytes, space: str | None) -> None:
     """Add a line to the model's journal, and return once it is on the disk.
 
-    latest: reads the file, at a moment when nobody else can change it.
+    space: that of the line's vectors, if it has any.
     """
     target = _writable(path)
     with _locked(path, target, "answers.lock"), _explained(path):
-        snapshot = latest()
-        end = snapshot.journal_start + len(snapshot.journal)
+        layout = layout_of(path)
+        if layout.space is None or space not in (None, layout.space):
+            raise other_space(path)
+        end = layout.end + len(layout.journal)
         os.truncate(target, end)  # A killed process may have left half a line.
         try:
             _append(target, line)
         except OSError:
             os.truncate(target, end)
             raise
+
+
+def other_space(path: PathLike) -> ModelError:
+    """Return the error for an answer whose vector cannot be compared with the model's."""
+    return ModelError(
+        f"{path} now describes faces in another way, so the answer was not saved.",
+        "Start again, so that the photos are scanned anew.",
+    )
 
 
 def _writable(path: PathLike) -> Path:

@@ -177,7 +177,7 @@ def _carried(
     """Return the old model's answers as the new one needs them, and those that it cannot have."""
     if old is None or not old.answers:
         return Model.empty(setup).answers, []
-    if old.setup.describes_like(setup):
+    if old.setup.space == setup.space:
         return old.answers, []
     photos = [photo for photo, _ in entries]
     digests = stored_digests(old, [sources[p.source] for p in photos], [p.digest for p in photos])
