@@ -13,8 +13,7 @@ import xxhash
 from kfda_face.base.arrays import Floats, Mask, Vectors, numbered
 from kfda_face.base.errors import DataError, ModelError, suggest
 from kfda_face.base.text import person_name, printable
-from kfda_face.core.open_set.calibration import Estimates, estimate
-from kfda_face.core.open_set.threshold import Threshold
+from kfda_face.core.open_set.calibration import Estimates
 from kfda_face.core.recogniser import Recogniser, fit
 from kfda_face.faces.descriptors.table import make_ready
 from kfda_face.faces.framing import Framing
@@ -207,17 +206,3 @@ def build_model(setup: Setup, entries: Iterable[Entry]) -> Model:
     table.release()
     compact = replace(recogniser, subspace=recogniser.subspace.compact())
     return replace(Model.empty(setup), photos=photos, fitted=compact, stored_estimates=estimates)
-
-
-def threshold_of(settings: Settings, recogniser: Recogniser, caution: float) -> Threshold:
-    """Return the threshold for the rows that a recogniser was fitted to."""
-    traits, vectors = settings.describer.traits, recogniser.table.vectors
-    labels = np.full(len(vectors), -1)
-    labels[recogniser.rows] = recogniser.labels
-    return Threshold(traits.strangers, vectors, labels, traits.mirror, caution=caution)
-
-
-def estimates_of(settings: Settings, recogniser: Recogniser) -> Estimates:
-    """Return the held-out estimates for the rows that a recogniser was fitted to."""
-    chain = settings.chain(len(recogniser.rows), len(recogniser.subspace.means))
-    return estimate(chain, recogniser, settings.describer.traits.strangers, settings.false_accept)
