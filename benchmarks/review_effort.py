@@ -24,6 +24,7 @@ FAMILIES, STRANGERS = 10, 200
 FREQUENT = 10
 """A frequent member has at least this many faces."""
 FACES_PER_ACTION = 4
+IDS = "all => all.map(one => +one.dataset.face)"
 
 
 def make_album(data: Path, album: Path, seed: int) -> dict[Path, GroupPicture]:
@@ -63,7 +64,7 @@ class User:
         if not faces:
             return False
         person = Counter(self.truth[face] for face in faces).most_common(1)[0][0]
-        self._untick([face for face in faces if self.truth[face] != person])
+        self._toggle([face for face in faces if self.truth[face] != person])
         if person is None:
             self._save("groups", "Delete")
             return True
@@ -83,10 +84,11 @@ class User:
             return False
         person = self.page.locator("h1 bdi").inner_text()
         others = [face for face in faces if self.truth[face] != person]
+        unticked = self.page.locator(".tile[aria-selected=false]").evaluate_all(IDS)
         if len(others) == len(faces):
             self._save("questions", "n")
         else:
-            self._untick(others)
+            self._toggle(list(set(others) ^ set(unticked)))
             self._save("questions", "y")
         return True
 
@@ -103,12 +105,12 @@ class User:
             if count % 48 == 0:  # A long grid is built as it is scrolled.
                 part.locator("[data-face]").last.scroll_into_view_if_needed()
                 self.page.wait_for_timeout(300)
-        return part.locator("[data-face]").evaluate_all("all => all.map(one => +one.dataset.face)")
+        return part.locator("[data-face]").evaluate_all(IDS)
 
-    def _untick(self, faces: list[int]) -> None:
+    def _toggle(self, faces: list[int]) -> None:
         for face in faces:
             self.page.locator(f"[data-face='{face}']").click()
-            self.actions["unticking"] += 1
+            self.actions["faces clicked"] += 1
 
     def _save(self, kind: str, key: str) -> None:
         with self.page.expect_response("**/api/answers"):
@@ -159,7 +161,7 @@ def main() -> None:
 
     with Review(album, "--model", model, "--index", index) as review, sync_playwright() as driver:
         review.settle()
-        page = launch_chromium(driver).new_page()
+        page = launch_chromium(driver).new_page(viewport={"width": 1440, "height": 900})
         user = User(page, review, truth_of(review, pictures))
         page.goto(review.address)
         page.wait_for_selector(".tile")

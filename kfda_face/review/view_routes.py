@@ -102,9 +102,12 @@ def view_routes(album: OpenAlbum) -> Blueprint:
             return {"name": None, "faces": [], "examples": []}
         name = labels.candidate(asked[0])
         theirs = [face_id for face_id in asked if labels.candidate(face_id) == name]
+        faces = [
+            face | {"likelihood": labels.likelihood(face["id"])} for face in records_of(theirs)
+        ]
         return {
             "name": name,
-            "faces": records_of(theirs),
+            "faces": faces,
             "examples": covers.examples(name, labels, MOST_EXAMPLES),
         }
 

@@ -10,6 +10,7 @@ from kfda_face.album.reviewing.labels import Labels
 from kfda_face.base.arrays import Indices, Mask
 from kfda_face.faces.descriptors import Traits
 from kfda_face.gallery.unnamed import Lookalikes, unnamed_groups
+from kfda_face.gallery.verdicts import NOBODY
 
 LEAST_SIZE = 2
 MOST_LIKELY = 3
@@ -34,16 +35,15 @@ class Groups:
         count = len(labels.people)
         faces = catalogue.faces[:count]
         pictures = np.array(catalogue.photo_ids[:count], np.intp)
-        rows = np.flatnonzero(labels.unnamed)
-        found = unnamed_groups([faces[row] for row in rows.tolist()], pictures[rows], traits)
-        self._groups = [rows[group] for group in found]
-        self._group_of = np.full(count, len(found))  # One past the last stands for none.
+        left_out = ~labels.listed | (labels.people != NOBODY)
+        self._groups = unnamed_groups(faces, pictures, traits, left_out, labels.ignored)
+        self._group_of = np.full(count, len(self._groups))  # One past the last stands for none.
         for number, group in enumerate(self._groups):
             self._group_of[group] = number
 
-        people = [labels.faces_of(name) for name in labels.names] if found else []
+        people = [labels.faces_of(name) for name in labels.names]
         self._sets = self._groups + [theirs for theirs in people if len(theirs)]
-        self._lookalikes = Lookalikes(faces, pictures, traits, self._sets) if found else None
+        self._lookalikes = Lookalikes(faces, pictures, traits, self._sets)
 
     def order(self, labels: Labels) -> list[int]:
         """Return the numbers of the groups that are left, the largest first."""
@@ -78,7 +78,7 @@ class Groups:
         """Return the people and the other groups that are probably this group's person."""
         people: list[str] = []
         groups: list[Indices] = []
-        for other, _ in self._lookalikes.of(number) if self._lookalikes else []:
+        for other, _ in self._lookalikes.of(number):
             members = self._sets[other]
             names = Counter(labels.name(face_id) for face_id in members.tolist())
             name, _ = names.most_common(1)[0]

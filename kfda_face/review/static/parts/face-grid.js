@@ -15,10 +15,10 @@ export class FaceGrid {
   #anchor = null; // Where a range starts.
 
   /**
-   * ticked: whether faces start ticked, so that the user takes out those that do not belong.
+   * ticked: says which faces start ticked, where the user is to correct a proposal.
    * caption: gives the words under a face.
    */
-  constructor(label, { ticked = false, caption = () => "", onchange = () => {} } = {}) {
+  constructor(label, { ticked, caption = () => "", onchange = () => {} } = {}) {
     this.startTicked = ticked;
     this.caption = caption;
     this.onchange = onchange;
@@ -46,7 +46,7 @@ export class FaceGrid {
     const known = new Set(this.faces.map((face) => face.id));
     const staying = this.faces.map((face) => fresh.get(face.id)).filter(Boolean);
     const added = faces.filter((face) => !known.has(face.id));
-    for (const face of added) this.#tick(face.id, this.startTicked);
+    for (const face of added) this.#tick(face.id, this.startTicked?.(face));
     this.faces = [...staying, ...added];
     this.#draw();
     this.marker.lookAgain();

@@ -113,7 +113,7 @@ export function newFaces() {
 function groupCard(group, { onsaved, onskip }) {
   const count = h("p.note");
   const likely = h("div.row.likely");
-  const grid = new FaceGrid("Faces in this group", { ticked: true, onchange: showCount });
+  const grid = new FaceGrid("Faces in this group", { ticked: () => true, onchange: showCount });
   const others = group.likely_groups.map(likelyGroup);
   const field = nameField("Who is this?", "Name", giveName);
   const actions = h(

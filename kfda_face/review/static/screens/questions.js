@@ -9,7 +9,8 @@ import { faceImage } from "../parts/face-image.js";
 import { openFace } from "../parts/viewer.js";
 import { state } from "../state.js";
 
-const SCREENFUL = 24;
+const LEAST_SCREENFUL = 9;
+const MOST_SCREENFUL = 32;
 const MODES = { many: "A screenful", one: "One at a time" };
 const skipped = new Set(); // Ids of faces.
 
@@ -32,7 +33,8 @@ export function questions() {
       fill(element, nothingToAsk(askSkipped));
       return;
     }
-    const asked = faces.slice(0, mode() === "one" ? 1 : SCREENFUL);
+    const asked = faces.slice(0, mode() === "one" ? 1 : screenful());
+    asked.sort((one, other) => other.likelihood - one.likelihood);
     card = questionCard(name, asked, examples, modes, next);
     fill(element, card.element);
     scrollTo(0, 0);
@@ -62,16 +64,23 @@ function mode() {
   return localStorage.questions === "one" ? "one" : "many";
 }
 
+/** As many faces as fit, so that none is answered for unseen. */
+function screenful() {
+  const columns = Math.floor((Math.min(innerWidth, 1480) - 330) / 138);
+  const rows = Math.floor((innerHeight - 220) / 150);
+  return Math.min(Math.max(columns * rows, LEAST_SCREENFUL), MOST_SCREENFUL);
+}
+
 function questionCard(name, faces, examples, modes, next) {
   const single = faces.length === 1;
   const count = h("p.note");
-  const grid = new FaceGrid(`Faces that may be ${name}`, { ticked: true, onchange: showCount });
+  const ticked = (face) => single || face.likelihood > 0;
+  const grid = new FaceGrid(`Faces that may be ${name}`, { ticked, onchange: showCount });
 
   function showCount() {
-    const unticked = grid.unticked.length;
-    const advice = unticked ? `${unticked} marked as somebody else` : "click any that are not";
+    const tally = `${grid.ticked.length} of ${faces.length} ticked · click to change`;
     const where = [faces[0].file, dayOf(faces[0].taken)].filter(Boolean).join(" · ");
-    count.textContent = single ? where : `${countOf(grid.ticked.length, "face")} · ${advice}`;
+    count.textContent = single ? where : tally;
   }
 
   async function say(...answers) {
@@ -87,6 +96,7 @@ function questionCard(name, faces, examples, modes, next) {
 
   function somebodyElse() {
     const title = single ? "Who is this?" : `Who is in the ${countOf(grid.ticked.length, "ticked face")}?`;
+    if (grid.ticked.length === 0) return;
     askName(title, (other) => say({ kind: "is", name: other, faces: grid.ticked }));
   }
 
@@ -96,7 +106,7 @@ function questionCard(name, faces, examples, modes, next) {
   }
 
   grid.update(faces);
-  const title = h("h1", { "aria-live": "polite" }, single ? "Is this " : "Are these ", nameOf(name), "?");
+  const title = h("h1", { "aria-live": "polite" }, single ? "Is this " : "Which of these are ", nameOf(name), "?");
   const known = h(
     "aside.examples",
     { "aria-label": `Known faces of ${name}` },
@@ -107,8 +117,8 @@ function questionCard(name, faces, examples, modes, next) {
   const actions = h(
     "div.row.answers",
     {},
-    button("Yes", yes, { kind: "primary", key: "Y" }),
-    button(single ? "No" : "None is", no, { key: "N" }),
+    button(single ? "Yes" : "The ticked ones", yes, { kind: "primary", key: "Y" }),
+    button(single ? "No" : "None", no, { key: "N" }),
     button("Somebody else…", somebodyElse, { key: "E" }),
     button("Ignore", ignore, { key: "I" }),
     button("Skip", skip, { key: "S" }),
