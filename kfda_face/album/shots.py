@@ -16,7 +16,7 @@ from kfda_face.media.sources import Source
 
 type Seen = Sequence[tuple[Source, Face]]
 
-LEAST_COSINE = 0.8
+LEAST_COSINE = 0.7
 """The vectors of a face and its edited copy are at least this alike."""
 NEIGHBOURS = 3
 """Each face's sketch is compared with those of so many others."""

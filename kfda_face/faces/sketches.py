@@ -37,9 +37,14 @@ def are_copies(first: Sequence[bytes], second: Sequence[bytes]) -> Mask:
     """Say, pair by pair, whether two sketches are of one shot, mirrored or not."""
     ones = np.array([_enlarged(sketch) for sketch in first])
     others = np.array([_enlarged(sketch) for sketch in second])
-    straight = near_duplicates.agree(ones, others, LIMITS)
-    mirrored = near_duplicates.agree(ones, others[..., ::-1], LIMITS)
-    return straight | mirrored
+    copies = np.zeros(len(ones), bool)
+    # Both ways round, since a tone curve can clip highlights but not bring them back.
+    for fixed, moved in ((ones, others), (others, ones)):
+        for view in (moved, moved[..., ::-1]):
+            left = np.flatnonzero(~copies)
+            if len(left):
+                copies[left] = near_duplicates.agree(fixed[left], view[left], LIMITS)
+    return copies
 
 
 def _enlarged(sketch: bytes) -> Image.Image:

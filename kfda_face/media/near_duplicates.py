@@ -18,6 +18,7 @@ BRIGHTEST = 0.6
 NEIGHBOURS, LEAST_CORRELATION = 2, 0.95
 HOPEFUL = (0.4, 0.2, 0.12, 0.1)
 """The root mean square under which each further step of aligning is worth taking."""
+HOPEFUL_FROM_AFAR = (2.0, 1.4, 1.0, 0.8, 0.6, 0.45)
 
 _INSIDE = (..., slice(BORDER, -BORDER), slice(BORDER, -BORDER))
 _Y, _X = np.mgrid[:SIDE, :SIDE].astype(np.float32) - (SIDE - 1) / 2
@@ -57,7 +58,7 @@ def near_duplicates(sketches: Vectors) -> Iterator[tuple[int, int]]:
 
 def agree(first: Vectors, second: Vectors, limits: Limits) -> Mask:
     """Say which pairs of small grey images (pairs, SIDE, SIDE) are copies, though well apart."""
-    return _agree(_smoothed(first), _smoothed(second), (2.0, 1.0, 0.7, 0.5), limits)
+    return _agree(_smoothed(first), _smoothed(second), HOPEFUL_FROM_AFAR, limits)
 
 
 def _smoothed(sketches: Vectors) -> Floats:
