@@ -15,6 +15,7 @@ from tests.album.scenes import film, photo, scene
 EDITS = {
     "recompressed": lambda image: image,
     "brightened": lambda image: ImageEnhance.Brightness(image).enhance(1.3),
+    "overexposed": lambda image: ImageEnhance.Brightness(image).enhance(1.45),
     "cropped": lambda image: image.crop((12, 8, 200, 190)),
     "mirrored": ImageOps.mirror,
     "turned": lambda image: image.rotate(90, expand=True),
