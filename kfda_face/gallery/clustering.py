@@ -12,6 +12,8 @@ from kfda_face.faces.face import Face
 ALONE = -1
 LINKING = 0.86
 """A face under this share of the sharp quality is too like other blurred ones to link any."""
+LUCK, FEW = 1.5, 4
+"""A pair must be this many decades above `same_person`, and up to this many faces somewhat less."""
 TWICE = 3
 """Two faces in one picture are one person if they are this many decades above `same_person`."""
 
@@ -35,6 +37,7 @@ class Clustering:
         self._clear = np.array([face.doubt is None for face in faces])
         self.copies = numbered(face.vector.tobytes() for face in faces)
         sharpness = np.array([sharpness_of(face, traits) for face in faces], np.float32)
+        self._weighted = self._rows * sharpness[:, None]
         self._core, pairs = self._together(faces, self._clear & (sharpness >= LINKING))
         self.labels = np.full(len(faces), ALONE)  # Each face's cluster, which may be of one.
         core = np.flatnonzero(self._core)
@@ -43,7 +46,7 @@ class Clustering:
                 self.copies[core], return_index=True, return_inverse=True
             )
             self.labels[core] = distinct
-            rows = (self._rows * np.sqrt(sharpness)[:, None])[core[first]]
+            rows = self._weighted[core[first]]
             found = average_linkage(rows, self._prior.same_person, self.labels[pairs])
             self.labels[core] = found[distinct]
 
@@ -51,6 +54,20 @@ class Clustering:
         """Return the positions of each cluster's faces."""
         core = np.flatnonzero(self._core)
         return [core[cluster] for cluster in members_of(self.labels[core])]
+
+    def is_convincing(self, cluster: Indices) -> bool:
+        """Say whether a cluster is more than copies of one face, or a few strangers who are alike.
+
+        Among all the pairs in an album, some reach `same_person` by luck.
+        """
+        if len(cluster) < 2:
+            return False
+        rows = self._weighted[cluster[np.unique(self.copies[cluster], return_index=True)[1]]]
+        others = len(rows) - 1
+        if not 0 < others < FEW:
+            return others > 0
+        mean = (rows @ rows.T)[np.triu_indices(len(rows), 1)].mean()
+        return bool(mean >= self._prior.same_person + LUCK * self._prior.decade / others)
 
     def complete(self, groups: Sequence[Indices]) -> list[Indices]:
         """Add the faces that had no say to these groups, and keep one face from each picture.

@@ -11,12 +11,16 @@ from kfda_face.core.open_set.label_noise import SAMPLE, as_alike_as_one
 from kfda_face.core.open_set.threshold import WIDEST_MARGIN, Threshold
 from kfda_face.core.recogniser import Recogniser
 from kfda_face.faces.face import Face
+from kfda_face.gallery.clustering import sharpness_of
 from kfda_face.gallery.lessons import Teacher, nearest
 from kfda_face.gallery.one_name import is_free, outranked
 from kfda_face.gallery.tracks import follow
 from kfda_face.gallery.verdicts import NOBODY, Constraints, Lessons, Reason, Verdicts
 from kfda_face.settings.schema import Settings
 
+BLUR = 6
+"""The rate falls by this power of ten times what a face lacks of full sharpness, since blurred and
+dark strangers pass more often."""
 CLOSE = 1.5
 """A name must lead by this margin any other that the face could have."""
 
@@ -92,7 +96,9 @@ class Judge:
 
         margins = np.where(candidates == NOBODY, -np.inf, np.inf)
         asked = np.flatnonzero(~settled & (candidates != NOBODY))
-        margins[asked] = self._margins(vectors[asked], candidates[asked], rate)
+        sharpness = np.array([sharpness_of(face, self.traits) for face in faces])
+        rates = rate * 10 ** (BLUR * (sharpness - 1))
+        margins[asked] = self._margins(vectors[asked], candidates[asked], rates[asked])
         reasons: list[Reason | None] = [None] * len(faces)
         for row in np.flatnonzero(candidates == NOBODY).tolist():
             reasons[row] = "ignored" if settled[row] else "rejected"
@@ -107,7 +113,7 @@ class Judge:
                 reasons[row] = faces[row].doubt
         ignored = self._teacher.like_ignored(vectors[asked], candidates[asked])
         _refuse(verdicts, asked[ignored], "ignored")
-        self._share_out(verdicts, vectors, pictures, allowed, rate)
+        self._share_out(verdicts, vectors, pictures, allowed, rates)
         return verdicts
 
     def video(
@@ -136,12 +142,17 @@ class Judge:
             passing[near] |= margins > -1e-3  # Another batch may round otherwise.
         return passing
 
-    def _margins(self, vectors: Vectors, people: Indices, rate: float) -> Floats:
-        margins = self.threshold.margins(vectors, people, rate)
+    def _margins(self, vectors: Vectors, people: Indices, rates: Floats) -> Floats:
+        margins = self.threshold.margins(vectors, people, rates)
         return np.minimum(margins, self._teacher.leads(vectors, people))
 
     def _share_out(
-        self, verdicts: Verdicts, vectors: Vectors, pictures: Indices, allowed: Floats, rate: float
+        self,
+        verdicts: Verdicts,
+        vectors: Vectors,
+        pictures: Indices,
+        allowed: Floats,
+        rates: Floats,
     ) -> None:
         """Give each name to one face in a picture, and none to a face that could have two."""
         people = verdicts.people
@@ -158,7 +169,7 @@ class Judge:
         possible = (seconds != NOBODY) & is_free(seconds, rows, people, pictures)
         rows = rows[possible]
         seconds = seconds[possible]
-        second_margins = self._margins(vectors[rows], seconds, rate)
+        second_margins = self._margins(vectors[rows], seconds, rates[rows])
 
         gaps = margins[winners] - margins[losers]
         margins[losers] = -gaps

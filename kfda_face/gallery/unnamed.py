@@ -31,12 +31,7 @@ def unnamed_groups(
     if not len(rows):
         return []
     clustering = Clustering([faces[row] for row in rows.tolist()], pictures[rows], traits)
-    # A face and its copies are no group.
-    clusters = [
-        cluster
-        for cluster in clustering.members()
-        if len(cluster) > 1 and np.ptp(clustering.copies[cluster])
-    ]
+    clusters = list(filter(clustering.is_convincing, clustering.members()))
     groups = [rows[group] for group in clustering.complete(clusters)]
     groups = [group[~ignored[group]] for group in groups if ignored[group].mean() < 0.5]
     return sorted(groups, key=lambda group: (-len(group), group.min()))

@@ -110,7 +110,7 @@ POPULATED = replace(PRIOR, distance=0.6, population=Population(KINDS))
 
 def slow_residual(vector):
     weights = np.exp(-10 * np.square(unit(vector) - KINDS).sum(axis=1) / 2)
-    return unit(vector) - 0.9 * np.average(KINDS, axis=0, weights=weights)
+    return unit(vector) - 0.92 * np.average(KINDS, axis=0, weights=weights)
 
 
 def test_templates_follow_the_formula():

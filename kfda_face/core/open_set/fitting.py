@@ -14,7 +14,7 @@ from kfda_face.core.open_set.similarity import directions
 MOST_CENTRES, PEOPLE_A_CENTRE, FEWEST_MEMBERS = 128, 28, 10
 """A centre of fewer people than the last is dropped, so that none stands for one person."""
 ROUNDS, MOST_FACES = 30, 4000
-CAUTION = 5
+CAUTION = 6
 """Strangers of one kind are held to this many times less than the rate, as the faces that were
 fitted on lack some kinds, and hold no relatives."""
 

@@ -12,7 +12,7 @@ from kfda_face.base.arrays import Floats, blocks, squared_lengths
 
 SHARPNESS = 10
 """How quickly a centre's weight falls with its distance from a face."""
-SHARE = 0.9
+SHARE = 0.92
 """How much of the usual face is taken away. Being of one kind is still some evidence."""
 AT_ONCE = 8192
 

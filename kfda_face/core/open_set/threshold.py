@@ -42,7 +42,7 @@ class Threshold:
         else:
             self.rule = KernelRidge(prior, vectors, labels, mirror, between)
 
-    def margins(self, probes: Vectors, people: Indices, false_accept: float) -> Floats:
+    def margins(self, probes: Vectors, people: Indices, false_accept: float | Floats) -> Floats:
         """Return the powers of ten by which each probe (p, d) passes as the person given for it."""
         ratios = self.rule.chances(probes, people) / (self._calibration * false_accept)
         return np.asarray(-np.log10(ratios.clip(10.0**-WIDEST_MARGIN, 10.0**WIDEST_MARGIN)))
