@@ -41,11 +41,13 @@ def command(output: str, force: bool, form: str, overrides: dict[str, Any], **pl
     """Choose kernel, degree, components and ridge.
 
     Searches by cross-validation and writes a config. The accuracy shown comes from an outer loop
-    that the search never sees. A setting given as a flag is not searched.
+    that the search never sees. A setting given as a flag is not searched. With --network, it also
+    measures how strangers score with your own network, which the other commands need.
 
     \b
     Example:
       kfda tune faces --config thesis --output tuned.toml
+      kfda tune faces --network w600k_r50.onnx --force
       kfda train faces --config tuned.toml
     """
     if os.path.lexists(output) and not force:
@@ -72,3 +74,7 @@ def command(output: str, force: bool, form: str, overrides: dict[str, Any], **pl
         f"{percent(tuning.accuracy, 2)} ± {100 * tuning.accuracy_std:.2f}.",
         f"Without tuning, as {tuning.config}: {percent(tuning.untuned_accuracy, 2)}.",
     )
+    if values.get("statistics"):
+        say(
+            f"It also holds how strangers score with the network. Give --config {output} to use it."
+        )

@@ -11,7 +11,7 @@ from kfda_face.settings.schema import Settings, refuse_idle
 
 FOR_STUDIOS = "gabor"
 FOR_PHOTOS = "photos"
-_PRESET_OF_DESCRIPTOR = {"sface": FOR_PHOTOS, "dlib": "dlib"}
+_PRESET_OF_DESCRIPTOR = {"sface": FOR_PHOTOS, "dlib": "dlib", "onnx": FOR_PHOTOS}
 
 type Evidence = Dataset | Settings | None
 """What `auto` can go by: a data set, the settings of a model that is there, or nothing."""

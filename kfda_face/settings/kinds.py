@@ -102,6 +102,7 @@ SIZE = Kind(
     lambda text: tuple(map(int, text.split("x"))),
     "WIDTHxHEIGHT",
 )
+TEXT = Kind(lambda value: isinstance(value, str), "text in quotes", metavar="TEXT")
 FILE = Kind(
     lambda value: isinstance(value, str) and "\0" not in value, "a path in quotes", metavar="FILE"
 )

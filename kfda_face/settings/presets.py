@@ -12,7 +12,9 @@ from typing import Any
 from kfda_face.base.errors import SettingError, suggest
 from kfda_face.base.text import read_text
 from kfda_face.faces.descriptors.features import FEATURES
+from kfda_face.faces.descriptors.own_network import ONNX
 from kfda_face.media.sources import path_of
+from kfda_face.settings.kinds import FILE
 from kfda_face.settings.schema import Settings, check, refuse_idle
 
 type Config = str | os.PathLike[str] | Settings
@@ -21,7 +23,7 @@ type Config = str | os.PathLike[str] | Settings
 AUTO = DEFAULT = "auto"
 """The preset that stands for another; `settings.auto` says which."""
 LARGEST_CONFIG = 1_000_000
-_DESCRIPTOR_OF_FILE = {"features": FEATURES}
+_DESCRIPTOR_OF_FILE = {"features": FEATURES, "network": ONNX}
 """The settings that name a file, and the descriptor that naming one implies."""
 
 
@@ -131,6 +133,13 @@ def _with_files(values: Mapping[str, Any], folder: str) -> dict[str, Any]:
         if isinstance(values.get(name), str | os.PathLike) and values[name]:
             completed[name] = os.path.join(folder, os.path.expanduser(values[name]))
             completed.setdefault("descriptor", descriptor)
+    if (
+        completed.get("descriptor") == ONNX
+        and values.get("network")
+        and FILE.allows(completed["network"])
+    ):
+        # A model keeps this path, and may be used from any folder.
+        completed["network"] = os.path.abspath(completed["network"])
     return completed
 
 

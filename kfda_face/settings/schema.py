@@ -13,9 +13,10 @@ from kfda_face.core.methods import METHODS, Method
 from kfda_face.core.recogniser import Chain
 from kfda_face.faces.descriptors import Descriptor
 from kfda_face.faces.descriptors.features import FEATURES, Features
+from kfda_face.faces.descriptors.own_network import CHANNELS
 from kfda_face.faces.descriptors.table import DESCRIPTORS
 from kfda_face.faces.scanning import FIND_FACES
-from kfda_face.settings.kinds import FILE, PATTERNS, SIZE, SWITCH, Kind, number, one_of, whole
+from kfda_face.settings.kinds import FILE, PATTERNS, SIZE, SWITCH, TEXT, Kind, number, one_of, whole
 
 _DESCRIPTORS = DESCRIPTORS | {FEATURES: Features}
 
@@ -71,6 +72,31 @@ class Settings:
     )
     features: str = _setting(
         "", FILE, "Your own vectors, with each one's path.", _obeyed("features"), off=""
+    )
+    network: str = _setting(
+        "", FILE, "Your own face network, as an ONNX file.", _obeyed("network"), off=""
+    )
+    channels: str = _setting(
+        "rgb", one_of(CHANNELS), "That network's order of colours.", _obeyed("channels")
+    )
+    pixel_mean: float = _setting(
+        127.5,
+        number(0, 255),
+        "What is taken from each pixel, of 0 to 255, for it.",
+        _obeyed("pixel_mean"),
+    )
+    pixel_scale: float = _setting(
+        127.5,
+        number(1, 256, "the number to divide by, from 1 to 256, such as 127.5"),
+        "What each pixel is then divided by.",
+        _obeyed("pixel_scale"),
+    )
+    statistics: str = _setting(
+        "",
+        TEXT,
+        "How strangers score with it; `kfda tune` writes this.",
+        _obeyed("statistics"),
+        off="",
     )
     find_faces: str = _setting(
         "auto",

@@ -234,3 +234,12 @@ def test_a_tables_total_is_no_sample():
     with Path("set.csv").open("a") as file:
         print("Total", *NOISE.sum(axis=0), sep=",", file=file)
     assert np.array_equal(kfda_face.evaluate("set.csv", repeats=1)[0].vectors, NOISE)
+
+
+def test_a_test_table_is_read_by_the_training_tables_headings():
+    table = np.column_stack([LABELS, FEATURES]).astype(str)
+    table = np.vstack([["label", *"abcdefgh"], table])
+    np.savetxt("train.csv", table[0::2], "%s", ",")
+    np.savetxt("test.csv", table[[0, *range(1, 73, 2)], ::-1], "%s", ",")
+    (result,) = kfda_face.evaluate("train.csv", test="test.csv")
+    assert np.array_equal(result.vectors[36:], FEATURES[0::2])

@@ -15,14 +15,20 @@ from kfda_face.base.text import count_of, person_name
 from kfda_face.media.datasets.dataset import Dataset
 from kfda_face.media.datasets.lists import MOST_TITLES, stray_notice
 from kfda_face.media.datasets.matching import samples_named
-from kfda_face.media.datasets.sheets import Sheet, column_headed, looks_like_path, read_sheet
+from kfda_face.media.datasets.sheets import (
+    Sheet,
+    column_headed,
+    looks_like_path,
+    number_in,
+    read_sheet,
+)
 from kfda_face.media.walking import natural_key
 
 FOLDS = 10
 """Pairs that come without folds are dealt into this many."""
 SAME_HEADINGS = ("same", "issame", "sameperson", "match", "ismatch", "genuine", "label", "target")
-_SAME = ("1", "1.0", "true", "yes", "y", "same", "match")
-_DIFFERENT = ("0", "0.0", "-1", "false", "no", "n", "different", "mismatch")
+_SAME = ("true", "yes", "y", "same", "match")
+_DIFFERENT = ("false", "no", "n", "different", "mismatch")
 _PLAIN_FORMAT = "Write a pair a line, as path,path,same or path,path,same,fold; same is 1 or 0."
 _LFW_FORMAT = (
     "As in LFW, write the number of folds and of matched pairs in each, then a pair a line: "
@@ -116,6 +122,8 @@ def _samples(sheet: Sheet, lines: Sequence[int], files: Sequence[str], dataset: 
 
 
 def _is_same(place: str, cell: str) -> bool:
+    if number_in(cell) in (1, 0, -1):
+        return number_in(cell) == 1
     if cell.lower() not in (*_SAME, *_DIFFERENT):
         raise DataError(f"{place}: '{cell}' does not say whether the pair matches.", _PLAIN_FORMAT)
     return cell.lower() in _SAME

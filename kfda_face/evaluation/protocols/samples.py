@@ -49,9 +49,11 @@ class Samples:
     @property
     def notes(self) -> list[str]:
         """What was noticed while listing them, and the names that may be one person's."""
-        folded = (unicodedata.normalize("NFKC", name).casefold() for name in self.people)
+        folded = (
+            unicodedata.normalize("NFKC", name).casefold().rstrip(".") for name in self.people
+        )
         alike = [" and ".join(self.people[j] for j in group) for group in repeated(folded)]
-        advice = "differ only in case or width, and count as two people. Spell them alike to merge."
+        advice = "differ only in case, width or a full stop, and count as two people."
         return [*self.dataset.notes, *(f"{names} {advice}" for names in alike)]
 
     @property

@@ -81,7 +81,7 @@ class Protocol:
         if not splits:
             raise DataError(
                 f"{self} leaves no probes in {samples.name}, where nobody has more than "
-                f"{np.bincount(samples.labels[_distinct(samples, samples.by_name())]).max()} "
+                f"{np.bincount(samples.labels[distinct(samples, samples.by_name())]).max()} "
                 "distinct photos.",
                 "Add photos, or choose a protocol that trains on fewer.",
             )
@@ -109,8 +109,8 @@ class Protocol:
 
 def folds(samples: Samples, among: Indices, count: int, seed: int, repeat: int = 0) -> list[Split]:
     """Deal each person's distinct images into `count` folds, and hold out each fold in turn."""
-    distinct = _distinct(samples, np.random.default_rng([seed, repeat]).permutation(among))
-    dealt = distinct[np.argsort(samples.labels[distinct], kind="stable")]
+    kept = distinct(samples, np.random.default_rng([seed, repeat]).permutation(among))
+    dealt = kept[np.argsort(samples.labels[kept], kind="stable")]
     count = min(count, len(dealt))
     fold_of_image = np.zeros(samples.images.max() + 1, int)
     fold_of_image[samples.images[dealt]] = np.arange(len(dealt)) % count
@@ -133,17 +133,17 @@ def light_subsets(samples: Samples) -> Indices:
     return np.searchsorted(LIGHT_ANGLES, angles) + 1
 
 
-def _distinct(samples: Samples, order: Indices) -> Indices:
+def distinct(samples: Samples, order: Indices) -> Indices:
     """Keep the first of each set of identical images."""
     return order[np.sort(np.unique(samples.images[order], return_index=True)[1])]
 
 
 def _take(samples: Samples, order: Indices, count: str, repeat: int) -> Split:
     """Train on each person's first `count` distinct images in this order."""
-    distinct = _distinct(samples, order)
-    labels = samples.labels[distinct]
+    kept = distinct(samples, order)
+    labels = samples.labels[kept]
     wanted = np.maximum(np.bincount(labels)[labels] // 2, 1) if count == "half" else int(count)
-    train = np.sort(distinct[turns(labels) < wanted])
+    train = np.sort(kept[turns(labels) < wanted])
     probes = np.flatnonzero(~np.isin(samples.images, samples.images[train]))
     return Split(train, probes[np.isin(samples.labels[probes], labels)], repeat)
 

@@ -101,7 +101,7 @@ def evaluate(
         dataset = open_for(requests, given, layout)
         if tests:
             run = replace(run, variants=variants_of(requests, dataset))
-            as_probes = replace(layout, probes=True, scale=dataset.scale)
+            as_probes = layout.for_probes_of(dataset)
             named = _distinct_names(tests).items()
             opened = [(name, open_for(requests, each, as_probes)) for name, each in named]
             results += _compared(run, run.on_tests(dataset, opened))
@@ -145,7 +145,7 @@ def _on_model(
     for given in training:
         dataset = photos_only(name_of(given), open_for(requests, given, layout))
         scans += blank.sketched(loaded, dataset)
-        as_probes = replace(as_probes, scale=dataset.scale)
+        as_probes = layout.for_probes_of(dataset)
     for given in probes:
         name = name_of(given)
         dataset = photos_only(name, open_for(requests, given, as_probes))

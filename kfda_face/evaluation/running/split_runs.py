@@ -14,6 +14,7 @@ from kfda_face.evaluation.running.leave_one_out import quick_outcomes
 from kfda_face.evaluation.running.own_classifiers import OwnClassifier
 from kfda_face.evaluation.running.scanned_set import ScannedSet
 from kfda_face.evaluation.running.variants import Variant
+from kfda_face.faces.descriptors.table import make_ready
 
 type _Outcomes = list[list[Outcome]]
 """Of one variant and protocol: by fold, then by view."""
@@ -33,6 +34,8 @@ def run_splits(
     scanned = views[0]
     folds = [[scanned.fold(split) for split in splits] for splits in protocols]
     chains = [variant for variant in variants if not variant.classifier]
+    if chains and any(fold.stranger.any() for own in folds for fold in own):
+        make_ready(chains[0].settings.describer, threshold=True)
     done = _run_chains(views, folds, chains, workers)
     for splits, own in zip(protocols, folds, strict=True):
         of_chains = iter(done.pop(0))

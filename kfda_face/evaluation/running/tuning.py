@@ -14,6 +14,8 @@ from kfda_face.evaluation.protocols.splitting import Split
 from kfda_face.evaluation.running.ranking import count_right
 from kfda_face.evaluation.running.scanned_set import ScannedSet
 from kfda_face.evaluation.running.variants import layout_for, open_for, variants_of
+from kfda_face.faces.descriptors.own_network import OwnNetwork
+from kfda_face.faces.descriptors.own_statistics import Statistics
 from kfda_face.gallery.memory import check_dataset_fits
 from kfda_face.media.datasets.feature_files import with_features
 from kfda_face.media.datasets.labelled import Labelled, name_of
@@ -57,6 +59,8 @@ def tune(
 ) -> Tuning:
     """Search kernel, degree, components and ridge by nested cross-validation.
 
+    For a user's own network, also measure how strangers score, which a threshold needs.
+
     Args:
         faces: A data set, as `evaluate` takes it.
         config: The settings to start from, which win ties.
@@ -75,7 +79,10 @@ def tune(
         raise SettingError(
             "'folds' or 'seed' is out of range.", "Give 2 folds or more, and a seed of 0 or more."
         )
-    request, workers = Request.of(config, overrides), workers or Workers()
+    workers = workers or Workers()
+    request = Request.of(config, overrides)
+    if request.given.get("statistics"):  # They are fitted afresh, perhaps for another file.
+        request = replace(request, overrides={**request.overrides, "statistics": ""})
     dataset = open_for([request], faces, layout_for([request], variables, shape))
     choice = variants_of([request], dataset)[0].choice
     # Any number of components has the memory check allow for an eigendecomposition.
@@ -91,7 +98,8 @@ def tune(
             f"{samples.name} has too few photos to tune on and also to test.",
             "Give at least three photos each of two people.",
         )
-    candidates = list(_candidates(choice.settings, overrides, len(outer[0].train)))
+    start = _with_statistics(choice.settings, scanned)
+    candidates = list(_candidates(start, overrides, len(outer[0].train)))
 
     splits = [*outer, *(split for nested in inner for split in nested)]
     vectors, prepared = scanned.vectors, [scanned.fold(split) for split in splits]
@@ -112,6 +120,19 @@ def tune(
         skipped=samples.dataset.skipped + scanned.failures,
         notes=samples.notes,
     )
+
+
+def _with_statistics(settings: Settings, scanned: ScannedSet) -> Settings:
+    """Fit a user's own network's statistics, which play no part in ranking people."""
+    network = settings.describer
+    if not isinstance(network, OwnNetwork):
+        return settings
+    distinct = splitting.distinct(scanned.samples, scanned.samples.by_name())
+    whole = scanned.fold(Split(distinct, distinct[:0], 0))
+    labels = np.unique(whole.labels, return_inverse=True)[1]
+    vectors = scanned.vectors[whole.rows]
+    statistics = Statistics.fitted(network.sha256, network.preprocessing, vectors, labels)
+    return replace(settings, statistics=str(statistics))
 
 
 def _enough(splits: list[Split]) -> list[Split]:

@@ -121,7 +121,7 @@ def _check_ready(settings: Settings, dataset: Dataset) -> None:
         check_memory(settings, len(dataset.people), len(set(dataset.people)), length)
     else:
         check_dataset_fits(dataset, settings)
-        make_ready(settings.describer)
+        make_ready(settings.describer, threshold=False)
 
 
 def _acting(variant: Variant) -> dict[str, Any]:

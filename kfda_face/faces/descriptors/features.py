@@ -31,8 +31,8 @@ class Features:
             near_duplicate=1e-6,
             least_similarity=-1.0,
             own_ratio=2,
+            certain=0.0,
         ),
-        same_person=1.0,
         detector=None,
         item_bytes=8,
     )

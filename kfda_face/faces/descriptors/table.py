@@ -8,6 +8,7 @@ from kfda_face.base.extras import how_to_install
 from kfda_face.faces.descriptors import Descriptor
 from kfda_face.faces.descriptors.dlib_resnet import DlibResnet
 from kfda_face.faces.descriptors.gabor import Gabor
+from kfda_face.faces.descriptors.own_network import ONNX, OwnNetwork
 from kfda_face.faces.descriptors.pixels import Pixels, Raw
 from kfda_face.faces.descriptors.sface import SFace
 from kfda_face.faces.weights import Weights, obtain
@@ -18,6 +19,7 @@ DESCRIPTORS: dict[str, Any] = {
     "raw": Raw,
     "sface": SFace,
     "dlib": DlibResnet,
+    ONNX: OwnNetwork,
 }
 
 
@@ -29,12 +31,21 @@ def weights_of(descriptor: Descriptor) -> tuple[Weights, ...]:
 
 def hashes_of(descriptor: Descriptor) -> list[tuple[str, str]]:
     """Return the name and SHA-256 of each file of weights behind a descriptor."""
-    return [(weights.path.name, weights.sha256) for weights in weights_of(descriptor)]
+    hashes = [(weights.path.name, weights.sha256) for weights in weights_of(descriptor)]
+    if isinstance(descriptor, OwnNetwork):
+        hashes.append((descriptor.network, descriptor.sha256))
+    return hashes
 
 
-def make_ready(descriptor: Descriptor) -> None:
-    """Download any weights that are missing, or raise an error that says what to run."""
-    if (extra := descriptor.traits.extra) and find_spec(extra) is None:
+def make_ready(descriptor: Descriptor, *, threshold: bool = True) -> None:
+    """Download any weights that are missing, or raise an error that says what to run.
+
+    threshold: whether strangers are to be told from people, and not only people from each other.
+    """
+    if isinstance(descriptor, OwnNetwork):
+        descriptor.check(threshold=threshold)
+    extra = descriptor.traits.extra
+    if extra and find_spec(extra) is None:
         raise SettingError(
             f"These settings need {extra}, which is not installed.",
             how_to_install(extra),

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,13 @@ class Layout:
     features: bool = False  # Whether the rows are feature vectors, whatever they look like.
     probes: bool = False  # Whether the pictures are to be scored, and so must not set their scale.
     scale: PixelScale | None = None  # That of the training pictures, if they were numbers too.
+    feature_columns: tuple[str, ...] = ()  # Those of the training table, if there was one.
+
+    def for_probes_of(self, training: Dataset) -> Layout:
+        """Return the layout in which probes mean what the training samples do."""
+        return replace(
+            self, probes=True, scale=training.scale, feature_columns=training.feature_columns
+        )
 
     @classmethod
     def of(cls, variables: Any, shape: Any, features: bool) -> Layout:

@@ -32,6 +32,7 @@ class Dataset:
     notes: list[str] = field(default_factory=list)
     vectors: Floats | None = None  # (n, d), if the samples are feature vectors and not images.
     columns: dict[str, list[str]] = field(default_factory=dict)  # A list's cells, by heading.
+    feature_columns: tuple[str, ...] = ()  # The names of those that `vectors` came from.
     scale: PixelScale | None = None  # If the images were stored as numbers.
 
     @cached_property

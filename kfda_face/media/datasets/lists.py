@@ -82,8 +82,11 @@ def _header(sheet: Sheet) -> _Header:
         label = column_headed(cells, LABEL_HEADINGS)
         if path is not None and label is not None:
             return _Header(line, cells, path, label)
-        if any(map(looks_like_path, cells[:1])) and len(cells) > 1:
+        if len(cells) > 1 and looks_like_path(cells[0]):
             break
+    rows = [cells for cells in sheet.rows.values() if len(cells) > 1]
+    if rows and all(looks_like_path(cells[1]) and not looks_like_path(cells[0]) for cells in rows):
+        return _Header(headings=("label", "path"), path=1, label=0)
     return _Header()
 
 

@@ -88,7 +88,10 @@ def list_table(sheet: Sheet, layout: Layout) -> Dataset:
     label = named[-1][0] if named else label_column(sheet.path, table.columns)
     people = _people(label)
     features = table.others([label])
-    if len(named) > 1:
+    by_name = {column.name: column for column in features}
+    if layout.feature_columns and by_name.keys() >= set(layout.feature_columns):
+        features = [by_name[name] for name in layout.feature_columns]
+    elif len(named) > 1:
         chosen = {column.number for columns in named[:-1] for column in columns}
         features = [column for column in features if column.number in chosen]
     else:
@@ -96,6 +99,8 @@ def list_table(sheet: Sheet, layout: Layout) -> Dataset:
 
     dataset = list_array(sheet.path, table.numbers(features), people, layout, by_columns=False)
     dataset.columns = {column.name: list(column.cells) for column in table.others(features)}
+    if len(by_name) == len(table.columns) - 1:  # No heading is repeated.
+        dataset.feature_columns = tuple(column.name for column in features)
     if table.paths and not table.paths.repeats:
         dataset.short_names = [cell.replace("\\", "/") for cell in table.paths.cells]
     dataset.notes += table.notes
