@@ -62,7 +62,7 @@ def command(
                 _open_browser(server.address_for_one_visit)
             signal.signal(signal.SIGTERM, signal.default_int_handler)
             server.run()
-    notify(["Stopped. Every answer is saved."])
+            notify(["Stopping. Every answer is saved."])
 
 
 def _check_paths(folders: tuple[str, ...], model: str) -> None:

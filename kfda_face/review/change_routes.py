@@ -79,7 +79,7 @@ def _record(change: Change) -> Record:
         "summary": change.summary,
         "face": change.face_id,
         "undoable": change.undo is not None,
-        "undone": change.state == "undone",
+        "undone": change.undone,
     }
 
 

@@ -2,13 +2,22 @@
 
 from pathlib import Path
 
-from PIL import Image
+import pytest
+from PIL import Image, ImageFilter
 from playwright.sync_api import expect
 
 from tests.album.scenes import PEOPLE, film, scene
 from tests.review.conftest import name_everybody, name_faces, names_in
 
 ODD_NAME = '<img src=x onerror="alert(1)"> & Zoë/#?'
+
+
+@pytest.fixture
+def doubtful(album, orl):
+    """Blurred photos of alice, about which the model cannot be sure."""
+    for number in range(7, 11):
+        image = scene(orl, f"{PEOPLE['alice']}/{number}").filter(ImageFilter.GaussianBlur(3))
+        image.save(album / f"blurred-{number}.jpg")
 
 
 def tiles(page, grid="Faces in this group"):
@@ -63,6 +72,44 @@ def test_an_unticked_face_is_not_that_person(start, visit, kfda):
     page.keyboard.press("Enter")
     expect(page.get_by_text("5 faces named alice, 1 face not alice")).to_be_visible()
     assert names_in(kfda, "album/5.jpg") == [(None, None)]
+
+
+def test_questions_are_answered_by_the_screenful_and_singly(doubtful, start, visit, kfda):
+    review = start()
+    name_faces(review, "alice", ("1.jpg", 0))
+    page = visit(review, "#questions")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Which of these are alice?")
+    expect(page.get_by_label("Known faces of alice").get_by_role("img")).to_have_count(1)
+    faces = tiles(page, "Faces that may be alice")
+    files = [face.get_attribute("aria-label").split()[2].strip(",") for face in faces.all()]
+    ids = [int(face.get_attribute("data-face")) for face in faces.all()]
+    for place, face in enumerate(faces.all()):
+        if (face.get_attribute("aria-selected") == "true") != (place == 0):
+            face.click()
+    page.keyboard.press("y")
+    expect(page.get_by_text("1 face named alice, ")).to_be_visible()
+    first, *others = review.api("faces", {"faces": ids})
+    assert (first["name"], first["settled"]) == ("alice", True)
+    assert {(one["name"], *one["rejected"]) for one in others} == {(None, "alice")}
+    assert ("alice", "user") in names_in(kfda, f"album/{files[0]}")
+
+    page.keyboard.press("Control+z")
+    expect(page.get_by_text("Undone")).to_be_visible()
+    review.settle()
+    page.get_by_role("button", name="One at a time").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Is this alice?")
+    asked = page.locator(".asked")
+    skipped = asked.get_attribute("data-face")
+    page.keyboard.press("s")
+    expect(asked).not_to_have_attribute("data-face", skipped)
+    face = asked.get_attribute("data-face")
+    page.keyboard.press("p")
+    expect(page.locator(".box.selected")).to_be_visible()
+    page.keyboard.press("p")
+    page.keyboard.press("e")
+    type_name(page, "dora")
+    expect(page.get_by_text("1 face named dora")).to_be_visible()
+    assert review.api("faces", {"faces": [int(face)]})[0]["name"] == "dora"
 
 
 def test_a_person_is_corrected_renamed_merged_and_forgotten(start, visit, kfda):

@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 import psutil
 
 import kfda_face
+from benchmarks.review_driver import Review
 from tests.review.conftest import name_everybody
 
 
@@ -91,6 +92,15 @@ def test_ctrl_c_leaves_a_fitted_model_a_private_index_and_nothing_else(start, al
     assert (model.people, model.pending) == (["alice", "bob"], 0)
     assert {path: path.read_bytes() for path in album.iterdir()} == before
     assert Path("model.kfda.index").stat().st_mode & 0o077 == 0
+
+
+def test_a_trained_model_of_crops_is_taken_as_it_is(kfda, model, probes):
+    with Review(probes, "--jobs", 1) as review:
+        assert review.settle()["problem"] is None
+        shown = {(one["file"], *one["names"]) for one in review.api("photos")["photos"]}
+        assert ask(review, urlsplit(review.address).path + "faces/0.jpg").status == 200
+    records = kfda.json("identify", probes)
+    assert shown == {(Path(one["file"]).name, *filter(None, [one["name"]])) for one in records}
 
 
 def test_what_cannot_work_is_refused_before_the_page_opens(kfda, album):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from kfda_face.album.reviewing.catalogue import NotInAlbumError
 from kfda_face.album.reviewing.open_album import OpenAlbum
@@ -35,7 +35,7 @@ class Change:
     summary: str
     face_id: int | None  # One of the faces that it was about.
     undo: Callable[[], None] | None
-    state: Literal["standing", "undone"] = "standing"
+    undone: bool = False
 
 
 class History:
@@ -47,6 +47,7 @@ class History:
     def __init__(self, album: OpenAlbum) -> None:
         self._album = album
         self.changes: list[Change] = []
+        self._holding_names: list[Change] = []  # Their undoing would save names as they were then.
 
     def answer(self, statements: Sequence[Statement]) -> Change:
         """Save some statements, all or none."""
@@ -89,7 +90,9 @@ class History:
             answers = [(stored[row], stored.vectors[row]) for row, _ in found]
             self._take_back(answered, [answer.id for answer, _ in answers])
         summary = f"Answers about {count_of(len(set(answered)), 'face')} taken back"
-        return self._record(summary, answered[0], partial(self._give_again, answered, answers))
+        change = self._record(summary, answered[0], partial(self._give_again, answered, answers))
+        self._holding_names.append(change)
+        return change
 
     def draw(self, photo_id: int, box: Box, name: str) -> Change:
         """Name a face that the detector missed."""
@@ -126,9 +129,9 @@ class History:
         change = self.changes[change_id]
         if change.undo is None:
             raise DataError("This cannot be undone.", "Select the faces, and name them again.")
-        if change.state == "standing":
+        if not change.undone:
             change.undo()
-            change.state = "undone"
+            change.undone = True
             self._album.show_said({})
         return change
 
@@ -174,4 +177,6 @@ class History:
 
     def _rewrite(self, function: Callable[..., object], *names: str) -> None:
         self._album.fitting.run(function, *names, self._album.live.path)
+        while self._holding_names:
+            self._holding_names.pop().undo = None
         self._album.judge()

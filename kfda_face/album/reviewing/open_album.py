@@ -101,7 +101,7 @@ class OpenAlbum:
             with self.changing:
                 model = self.live.current()
                 self._said_meanwhile = {}
-            if not model.setup.describes_like(self._first_model.setup):
+            if model.setup.space != self._first_model.setup.space:
                 raise ModelError(
                     f"{self.live.path} now describes faces in another way.",
                     "Start kfda review again, so that the photos are scanned anew.",

@@ -55,7 +55,7 @@ async function send(path, body) {
 export async function save(path, body) {
   const change = await send(path, body);
   if (!change) return false;
-  if (change.undoable) made.push(change.id);
+  made.push(change.id);
   tell(change.summary, { action: change.undoable && button("Undo", () => undo(change.id)) });
   return true;
 }
@@ -79,7 +79,7 @@ export async function undo(id) {
 }
 
 export async function undoLast() {
-  const standing = (await get("changes")).filter((change) => !change.undone);
+  const standing = (await get("changes")).filter((change) => change.undoable && !change.undone);
   const last = standing.find((change) => made.includes(change.id));
   if (last) await undo(last.id);
   else tell("There is nothing to undo in this tab.");
