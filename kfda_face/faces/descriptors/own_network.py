@@ -173,14 +173,14 @@ def _loaded(path: str, size: int, _modified: int) -> _Graph:
 
 
 def _without_false_inputs(content: bytes) -> bytes:
-    """Drop the inputs that the graph supplies itself. Some exporters list every weight as one."""
+    """Drop the inputs that nothing uses, which quantising tools leave in place of weights."""
     import onnx
 
     model = onnx.load_model_from_string(content)
     graph = model.graph
-    supplied = {tensor.name for tensor in graph.initializer}
-    supplied.update(name for node in graph.node for name in node.output)
-    real = [own for own in graph.input if own.name not in supplied]
+    needed = {name for node in graph.node for name in node.input}
+    needed -= {tensor.name for tensor in graph.initializer}
+    real = [own for own in graph.input if own.name in needed]
     del graph.input[:]
     graph.input.extend(real)
     return bytes(model.SerializeToString())
