@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, groupby
 
 from PIL import Image
 
@@ -24,18 +25,34 @@ class SampleScanner:
 
     def __call__(self, sample: Sample, found: Sequence[Detection] | None = None) -> Scan:
         """Scan one sample, whose faces may have been `found`. A bad one gives an error."""
-        try:
-            return self._scan(sample, found)
-        except ImageError as error:
-            return Scan(sample.source.file, error=str(error))
+        return self._scan_photo([sample], found)[0]
 
     def scan(self, samples: Iterable[Sample], workers: Workers) -> list[Scan]:
-        """Scan many samples, in order."""
-        return list(workers.map(self, samples, "photo", self.scanner.processes_from))
+        """Scan many samples, in order. A photo is searched once for all its tags."""
+        photos = [list(alike) for _, alike in groupby(samples, _photo_of)]
+        scans = workers.map(self._scan_photo, photos, "photo", self.scanner.processes_from)
+        return list(chain.from_iterable(scans))
 
-    def _scan(self, sample: Sample, found: Sequence[Detection] | None) -> Scan:
+    def _scan_photo(
+        self, samples: Sequence[Sample], found: Sequence[Detection] | None = None
+    ) -> list[Scan]:
+        source = samples[0].source
+        try:
+            picture = source.read()
+            if len(samples) > 1:
+                found = self.scanner.detect(picture)
+        except ImageError as error:
+            return [Scan(source.file, error=str(error))] * len(samples)
+        scans = []
+        for sample in samples:
+            try:
+                scans.append(self._scan(sample, picture, found))
+            except ImageError as error:
+                scans.append(Scan(source.file, error=str(error)))
+        return scans
+
+    def _scan(self, sample: Sample, picture: Picture, found: Sequence[Detection] | None) -> Scan:
         scanner = self.scanner
-        picture = sample.source.read()
         tagged = sample.region is not None
         if sample.region is not None:
             found = tagged_face(scanner, picture, sample.region, found)
@@ -43,6 +60,11 @@ class SampleScanner:
         scan = Scan(sample.source.file, faces, picture.size, picture.digest, tagged=tagged)
         scan = replace(scan, taken=picture.taken, fingerprint=picture.fingerprint)
         return replace(scan, sketch=sketch(_subject(picture, scan))) if self.sketches else scan
+
+
+def _photo_of(sample: Sample) -> object:
+    """Return a key that only the tags of one source share."""
+    return object() if sample.region is None else sample.source
 
 
 def _subject(picture: Picture, scan: Scan) -> Image.Image:
