@@ -72,7 +72,8 @@ def _sidecars_in(album: Sequence[str], failed: list[Skipped]) -> Iterator[str]:
 
     for path in album:
         if os.path.isfile(path):
-            if sidecar := path if _is_sidecar(path) else sidecar_at(path):
+            sidecar = path if _is_sidecar(path) else sidecar_at(path)
+            if sidecar:
                 yield sidecar
             continue
         for folder, folders, files in os.walk(path, onerror=report, followlinks=True):

@@ -171,3 +171,10 @@ def test_a_raws_sidecar_is_not_the_jpegs(orl, extension, raw, applies):
     if raw:
         Path("a.CR2").touch()
     assert bool(tagged_faces("a.jpg")) == applies
+
+
+def test_an_export_does_not_take_the_sidecar_of_its_original(orl):
+    photo(orl, "a.dng.jpg", "s8/9")
+    Path("a.dng").touch()
+    Path("a.dng.xmp").write_text(LIGHTROOM)
+    assert tagged_faces("a.dng.jpg") == []

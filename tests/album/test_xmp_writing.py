@@ -6,7 +6,7 @@ import threading
 from pathlib import Path
 
 import pytest
-from PIL import Image
+from PIL import Image, PngImagePlugin
 
 import kfda_face
 from kfda_face.album.sidecars import remove_name
@@ -16,6 +16,7 @@ from kfda_face.media.xmp.tags import tagged_faces
 from kfda_face.media.xmp.updating import Verdict, update_sidecar
 from tests.album.libraries import (
     LEFT,
+    LIGHTROOM,
     RIGHT,
     edit_regions,
     exiftool,
@@ -28,6 +29,7 @@ from tests.album.libraries import (
 )
 from tests.album.scenes import photo
 from tests.conftest import ROOT, needs
+from tests.media.test_formats import write_dng
 
 SIDECAR = Path("a.jpg.xmp")
 BOXES = [(45, 50, 64, 80), (205, 50, 64, 80)]
@@ -95,6 +97,47 @@ def test_a_sidecar_does_not_displace_the_photos_date(blank):
     exiftool("-EXIF:DateTimeOriginal=2019:07:14 15:30:00", "-XMP:CreateDate=2024:01:01", "a.jpg")
     write("alice", "")
     assert "Xmp.xmp.CreateDate" not in exiv2(SIDECAR)
+
+
+def write_alice(path, face=0):
+    verdict = Verdict(Region.around("alice", BOXES[face], SIZE))
+    assert update_sidecar(path, [verdict], {"alice"})
+    assert not update_sidecar(path, [verdict], {"alice"})
+    return exiftool("-json", f"{path}.xmp")[0]
+
+
+def test_a_raw_file_keeps_its_credits_and_its_date():
+    image = Image.new("RGB", SIZE, "grey")
+    write_dng("a.dng", image, image)
+    fields = ("-IPTC:City=Rome", "-EXIF:Copyright=Ann", "-XMP:CreateDate=2024:01:01")
+    exiftool("-m", *fields, "a.dng")
+    record = write_alice("a.dng")
+    assert [record.get(key) for key in ("City", "Rights", "CreateDate")] == ["Rome", "Ann", None]
+
+
+def test_a_png_may_have_its_xmp_after_its_pixels():
+    Image.new("RGB", SIZE).save("a.png")
+    content = Path("a.png").read_bytes()
+    with open("a.png", "wb") as file:
+        file.write(content[:-12])
+        PngImagePlugin.putchunk(file, b"iTXt", b"XML:com.adobe.xmp" + bytes(5) + LIGHTROOM.encode())
+        file.write(content[-12:])  # The closing chunk.
+    assert write_alice("a.png", face=1).get("Rating") == 4
+    assert names_in("a.png.xmp") == ["Rex", "Zoë", "alice"]
+
+
+@pytest.mark.parametrize(("mode", "expected"), [(0o640, 0o600), (0o664, 0o644)])
+def test_a_sidecar_in_another_group_is_no_more_public(blank, monkeypatch, mode, expected):
+    def refuse(*_):
+        raise PermissionError
+
+    if os.geteuid() != 0:
+        pytest.skip("Only root can give a photo to a group that it is not in.")
+    os.chown("a.jpg", -1, os.getegid() + 1)
+    os.chmod("a.jpg", mode)
+    monkeypatch.setattr(os, "chown", refuse)
+    write("alice", "")
+    assert SIDECAR.stat().st_mode & 0o777 == expected
 
 
 def test_properties_follow_the_photo_until_a_person_changes_them_here(blank):

@@ -1,13 +1,16 @@
-"""The XMP inside a photo, and how its pixels are turned. No pixels are decoded."""
+"""The XMP inside a photo, and how its pixels are turned."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from PIL import Image
 
 from kfda_face.base.errors import ImageError
 from kfda_face.media.decoding import orientation_of, upright_size
+from kfda_face.media.heic import primary_item
+from kfda_face.media.pictures import Picture
 from kfda_face.media.xmp.files import parsed
 from kfda_face.media.xmp.regions import Region, Size, turned_size
 
@@ -41,6 +44,16 @@ def may_embed_tags(photo: str) -> bool:
             return _jpeg_has_tags(file) if start == b"\xff\xd8" else _may_have_xmp(start, file)
     except OSError:
         return False
+
+
+@contextmanager
+def with_metadata(photo: str) -> Iterator[Image.Image]:
+    """Open a photo so that all its XMP and EXIF can be read. Only a PNG is decoded for that."""
+    with Picture(photo).opened() as image:
+        if image.format == "PNG":  # Its metadata may come after its pixels.
+            upright_size(image)  # Refuses one that is too large to decode.
+            image.load()
+        yield image
 
 
 def packets_in(image: Image.Image) -> list[Packet]:
@@ -112,10 +125,9 @@ def _extension(segments: Iterable[tuple[str, bytes]]) -> bytes:
 
 def _heif_orientation(image: Image.Image) -> int:
     """Return EXIF's number for what the irot and imir boxes do. They alone turn a HEIC."""
-    # pillow-heif applies the boxes, but has no public way to list them.
-    boxes = image._heif_file[image.tell()]._c_image.transformations  # type: ignore[attr-defined]
-    probe = turned = Region("", 0.125, 0.25, 0, 0)
-    for kind, value, *_ in boxes:
+    probe = Region("", 0.125, 0.25, 0, 0)
+    turned = probe
+    for kind, value, *_ in primary_item(image).transformations:
         if kind == "irot":
             turned = turned.upright({90: 8, 180: 3, 270: 6}.get(value, 1))
         elif kind == "imir":

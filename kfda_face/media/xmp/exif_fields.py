@@ -5,6 +5,7 @@ from typing import Any
 
 from PIL import ExifTags, Image, IptcImagePlugin
 
+from kfda_face.media.formats import RAW_SUFFIXES
 from kfda_face.media.xmp import rdf
 from kfda_face.media.xmp.items import writable
 from kfda_face.media.xmp.packet import Packet
@@ -48,14 +49,13 @@ _ARRAYS = {
 }
 
 
-def exif_fields(image: Image.Image) -> Packet:
+def exif_fields(image: Image.Image, photo: str) -> Packet:
     """Return the fields as a packet. Where both have one, IPTC's counts, since people type it."""
-    fields: dict[str, list[str]] = {}
-    for read in (_from_exif, _from_iptc):
-        with suppress(Exception):  # Pillow's parsers fail with many kinds of exception.
-            for name, texts in read(image).items():
-                if cleaned := [text for text in map(_cleaned, texts) if text]:
-                    fields[name] = cleaned
+    fields = _fields_in(image)
+    if photo.lower().endswith(RAW_SUFFIXES):
+        # The image is only the preview. Most RAW formats are TIFFs, with fields of their own.
+        with suppress(Exception), Image.open(photo, formats=("TIFF",)) as container:
+            fields |= _fields_in(container)
     packet = Packet()
     for name, texts in fields.items():
         kind = _ARRAYS.get(name)
@@ -69,8 +69,21 @@ def exif_fields(image: Image.Image) -> Packet:
 def has_exif_date(image: Image.Image) -> bool:
     """Say whether EXIF gives the time at which the photo was taken."""
     with suppress(Exception):
-        return ExifTags.Base.DateTimeOriginal in _exif(image).get_ifd(ExifTags.IFD.Exif)
+        exif = _exif(image)
+        original = ExifTags.Base.DateTimeOriginal
+        return original in exif or original in exif.get_ifd(ExifTags.IFD.Exif)
     return False
+
+
+def _fields_in(image: Image.Image) -> dict[str, list[str]]:
+    fields = {}
+    for read in (_from_exif, _from_iptc):
+        with suppress(Exception):  # Pillow's parsers fail with many kinds of exception.
+            for name, texts in read(image).items():
+                cleaned = [text for text in map(_cleaned, texts) if text]
+                if cleaned:
+                    fields[name] = cleaned
+    return fields
 
 
 def _exif(image: Image.Image) -> Image.Exif:

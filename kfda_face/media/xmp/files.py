@@ -2,6 +2,7 @@
 
 import os
 import re
+import stat
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -34,7 +35,8 @@ def short_sidecar(photo: str) -> Packet | None:
     """Return the photo.xmp of photo.jpg, unless it belongs to another file of that stem."""
     stem, suffix = os.path.splitext(photo)
     path = sidecar_at(stem) if suffix else None
-    if path is None:
+    # Beside a.dng, a.dng.xmp is that file's own sidecar, and not the short one of a.dng.jpg.
+    if path is None or os.path.isfile(stem):
         return None
     from kfda_face.media.xmp.rdf import tag
 
@@ -115,7 +117,11 @@ def create_sidecar(photo: str, packet: Packet) -> None:
             os.chown(target, -1, status.st_gid)
             os.chown(target, status.st_uid, -1)  # Only root may.
     with suppress(OSError):  # Some drives have no permissions.
-        target.chmod(status.st_mode & 0o666 | 0o200)
+        # What the photo allows its group is not for another group.
+        allowed = 0o666 if target.stat().st_gid == status.st_gid else 0o606
+        if status.st_mode & stat.S_IROTH:
+            allowed |= stat.S_IRGRP
+        target.chmod(status.st_mode & allowed | stat.S_IWUSR)
 
 
 def _read(path: str) -> bytes:

@@ -37,7 +37,8 @@ def add(top: Layer, region: Region, size: Size) -> None:
 
 def finish(top: Layer, size: Size, removed: bool) -> None:
     """Put the list into the form that libraries need, and write the ledger."""
-    packet, ledger = top.packet, top.ledger
+    packet = top.packet
+    ledger = top.ledger
     edited = ledger.edited(packet.mwg())
     for repeat in packet.microsoft():
         if any(entry.matches(repeat) for entry in edited):

@@ -48,7 +48,8 @@ class _Reading(NamedTuple):
 def place(tag_list: TagList, faces: Sequence[Region], header: Header) -> Placement:
     """Match tags to the faces that were found, which are upright."""
     tags = [tag.region for tag in tag_list.tags]
-    frame, stored = tag_list.frame, header.stored_size
+    frame = tag_list.frame
+    stored = header.stored_size
     shown = turned_size(stored, header.orientation)
     turns = [header.orientation]
     if not tag_list.as_stored:

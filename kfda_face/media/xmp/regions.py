@@ -23,8 +23,10 @@ class Region(NamedTuple):
     @classmethod
     def around(cls, name: str, box: tuple[int, int, int, int], frame: Size) -> Region:
         """Return the region for a box of left, top, width and height, in pixels."""
-        (left, top, width, height), (across, down) = box, frame
-        x, y = left + width / 2, top + height / 2
+        left, top, width, height = box
+        across, down = frame
+        x = left + width / 2
+        y = top + height / 2
         return cls(name, x / across, y / down, width / across, height / down)
 
     def upright(self, orientation: int) -> Region:

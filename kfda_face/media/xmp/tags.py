@@ -4,8 +4,13 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 from kfda_face.media.frames import is_video
-from kfda_face.media.pictures import Picture
-from kfda_face.media.xmp.embedded import Header, header_of, may_embed_tags, packets_in
+from kfda_face.media.xmp.embedded import (
+    Header,
+    header_of,
+    may_embed_tags,
+    packets_in,
+    with_metadata,
+)
 from kfda_face.media.xmp.files import is_sealed, read_sidecar, short_sidecar, sidecar_at
 from kfda_face.media.xmp.regions import Region, Size
 
@@ -93,7 +98,7 @@ def read_tags(photo: str, embeds: bool | None = None) -> Tags | None:
         return None
     if is_video(photo):
         return None
-    with Picture(photo).opened() as image:
+    with with_metadata(photo) as image:
         header = header_of(image)
         embedded = packets_in(image)
     return tags_of(stack_of(sidecars + embedded, header), header)
@@ -110,7 +115,8 @@ def stack_of(packets: list[Packet], header: Header) -> Stack:
 
 def tags_of(stack: Stack, header: Header) -> Tags:
     """Return what people said in these layers."""
-    lists, edited = [], []
+    lists = []
+    edited = []
     repeated = _repeated_copies(stack)
     for layer in stack.layers:
         changed = layer.ledger.edited(layer.packet.mwg())

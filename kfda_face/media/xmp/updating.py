@@ -3,9 +3,8 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from kfda_face.media.pictures import Picture
 from kfda_face.media.xmp import rdf
-from kfda_face.media.xmp.embedded import Header, header_of, packets_in
+from kfda_face.media.xmp.embedded import Header, header_of, packets_in, with_metadata
 from kfda_face.media.xmp.exif_fields import exif_fields, has_exif_date
 from kfda_face.media.xmp.files import (
     create_sidecar,
@@ -60,10 +59,10 @@ def update_sidecar(photo: str, verdicts: Sequence[Verdict], people: Collection[s
 def _update(
     photo: str, packet: Packet, verdicts: Sequence[Verdict], people: Collection[str]
 ) -> None:
-    with Picture(photo).opened() as image:
+    with with_metadata(photo) as image:
         header = header_of(image)
         embedded = packets_in(image)
-        exif = exif_fields(image)
+        exif = exif_fields(image, photo)
         is_dated = has_exif_date(image)
     short = short_sidecar(photo)
     sidecars = [packet, short] if short else [packet]
