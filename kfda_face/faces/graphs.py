@@ -89,7 +89,8 @@ def sface(path: Path) -> bytes:
     prelu(x) = (1 - a) (relu(x) + x a / (1 - a)). The sum runs in the convolutions' own layout,
     and the factor 1 - a moves into the next layer's weights. The output is (1, 128).
     """
-    original, graph = onnx.load(path).graph, _Graph()
+    original = onnx.load(path).graph
+    graph = _Graph()
     stored = {each.name: numpy_helper.to_array(each) for each in original.initializer}
     value = graph("Sub", graph.image, stored["scalar_op1"])
     carried = np.repeat(stored["scalar_op2"], 3)  # A factor on each channel, still to be applied.
@@ -134,8 +135,10 @@ def _embedding(graph: _Graph, stored: dict[str, Vectors], value: str, carried: F
     )
     product = graph(
         "MatMulNBits",
-        *(graph("Flatten", graph.scaled(value, gain * carried)), steps.reshape(*scales.shape, -1)),
-        *(scales, zeros),
+        graph("Flatten", graph.scaled(value, gain * carried)),
+        steps.reshape(*scales.shape, -1),
+        scales,
+        zeros,
         domain="com.microsoft",
         K=inputs,
         N=outputs,

@@ -82,7 +82,8 @@ class _Search:
             if not self._convincing:
                 self._search_harder([Level(last), close_up])
             self._take_close_up(close_up)
-        for turns in {round(pose.angle / (math.pi / 2)) % 4 for pose in self._convincing} - {0}:
+        seen_turns = {round(pose.angle / (math.pi / 2)) % 4 for pose in self._convincing}
+        for turns in seen_turns - {0}:
             self._search(levels, turns)  # One face lies that way, so the whole photo may.
         return self._hits
 
@@ -96,10 +97,11 @@ class _Search:
     def _search_harder(self, smallest: list[Level]) -> None:
         """Search the coarse levels brighter and turned, until one face is convincing."""
         middle = self._pyramid.levels[1:-1]
-        dim = is_dim(self._pyramid.levels[-1].image)
-        if dim:
+        if is_dim(self._pyramid.levels[-1].image):
             middle = [Level(relit(level.image)) for level in middle]
-        self._search(middle + smallest if dim else smallest, 0)
+            self._search(middle + smallest, 0)
+        else:
+            self._search(smallest, 0)  # The others were searched upright as they are.
         for turns in (1, 3, 2):
             if not self._convincing:
                 self._search(middle + smallest, turns)
@@ -160,12 +162,18 @@ class _Search:
 
 def _detection(hit: Hit, frame: tuple[int, int]) -> Detection:
     """Give a turned face the upright box around the ellipse that fills its own."""
-    across, down = hit.points[1] - hit.points[0], hit.points[3] - hit.points[0]
-    pose, reach = hit.pose, np.hypot(across, down) / 2
-    box = Box.within(frame, *(pose[:2] - reach).tolist(), *(pose[:2] + reach).tolist())
+    pose = hit.pose
+    across = hit.points[1] - hit.points[0]
+    down = hit.points[3] - hit.points[0]
+    reach_x, reach_y = (np.hypot(across, down) / 2).tolist()
+    box = Box.within(frame, pose.x - reach_x, pose.y - reach_y, pose.x + reach_x, pose.y + reach_y)
+    return Detection(box, pose, hit.confidence, hit.points[4:], _doubt(hit, frame))
+
+
+def _doubt(hit: Hit, frame: tuple[int, int]) -> Doubt | None:
+    size = hit.pose.size
+    if size < TOO_SMALL:
+        return "too_small"
     # A face that fills the frame loses confidence to the edges that cut it.
-    clear = hit.confidence >= (KEPT if pose.size > FILLS * max(frame) else CLEAR)
-    doubt: Doubt | None = None if clear else "unclear"
-    return Detection(
-        box, pose, hit.confidence, hit.points[4:], "too_small" if pose.size < TOO_SMALL else doubt
-    )
+    needed = KEPT if size > FILLS * max(frame) else CLEAR
+    return None if hit.confidence >= needed else "unclear"

@@ -32,7 +32,8 @@ class Hit(NamedTuple):
         first, second, third, _, eye, other_eye, _, lip, other_lip = (
             complex(x, y) for x, y in self.points.tolist()
         )
-        centre, size = (first + third) / 2, math.sqrt(abs(second - first) * abs(third - second))
+        centre = (first + third) / 2
+        size = math.sqrt(abs(second - first) * abs(third - second))
         across = (other_eye - eye) - 1j * (lip + other_lip - eye - other_eye) / 2
         return Pose(centre.real, centre.imag, size, math.atan2(across.imag, across.real))
 
