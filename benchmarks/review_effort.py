@@ -1,14 +1,10 @@
 """How many actions it takes to name ten families in `kfda review`, with a truthful user.
 
-    python -m benchmarks.review_effort DATA WORK [--seed N]
-
-DATA holds `families` and `lfw-strangers`. The album and its index are kept in WORK. The user sits
-at the real page in Chromium, and knows a face by the set's label. Each click, key or typed name is
-one action. They name the groups, answer screenfuls of questions, and stop when the page has
-nothing more or the allowance is spent.
+The user sits at the real page in Chromium, and knows a face by the set's label. Each click, key or
+typed name is one action. They name the groups, answer screenfuls of questions, and stop when the
+page has nothing more or the allowance is spent.
 """
 
-import argparse
 import random
 import shutil
 from collections import Counter
@@ -21,6 +17,7 @@ from benchmarks.families import GroupPicture, group_pictures
 from benchmarks.review_driver import Review, launch_chromium
 
 FAMILIES, STRANGERS = 10, 200
+DRAWS = 3
 FREQUENT = 10
 """A frequent member has at least this many faces."""
 FACES_PER_ACTION = 4
@@ -52,10 +49,13 @@ def truth_of(review: Review, pictures: dict[Path, GroupPicture]) -> dict[int, st
 class User:
     """Answers truthfully, and counts their actions."""
 
-    def __init__(self, page: Page, review: Review, truth: dict[int, str | None]) -> None:
+    def __init__(
+        self, page: Page, review: Review, truth: dict[int, str | None], allowance: int
+    ) -> None:
         self.page = page
         self.review = review
         self.truth = truth
+        self.allowance = allowance
         self.actions: Counter[str] = Counter()
 
     def answer_group(self) -> bool:
@@ -83,13 +83,14 @@ class User:
         if not faces:
             return False
         person = self.page.locator("h1 bdi").inner_text()
-        others = [face for face in faces if self.truth[face] != person]
-        unticked = self.page.locator(".tile[aria-selected=false]").evaluate_all(IDS)
-        if len(others) == len(faces):
-            self._save("questions", "n")
-        else:
-            self._toggle(list(set(others) ^ set(unticked)))
-            self._save("questions", "y")
+        others = {face for face in faces if self.truth[face] != person}
+        unticked = set(self.page.locator(".tile[aria-selected=false]").evaluate_all(IDS))
+        is_none = len(others) == len(faces)
+        clicks = [] if is_none else list(others ^ unticked)
+        if self.actions.total() + len(clicks) >= self.allowance:
+            return False
+        self._toggle(clicks)
+        self._save("questions", "n" if is_none else "y")
         return True
 
     def go_to(self, screen: str) -> None:
@@ -144,16 +145,11 @@ def score(model: Path, index: Path, album: Path, pictures: dict[Path, GroupPictu
     return f"frequent members: {share:.1%} named; wrong: {wrong} of {named}, {wrong / named:.1%}"
 
 
-def main() -> None:
-    """Play the user, and print the result after each stage."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("work", type=Path)
-    parser.add_argument("--seed", type=int, default=0)
-    options = parser.parse_args()
-    album = options.work.absolute() / f"album-{options.seed}"
+def play(data: Path, scratch: Path, seed: int) -> None:
+    """Play the user on one draw of families, and print the result after each stage."""
+    album = scratch / f"album-{seed}"
     model, index = album.with_suffix(".kfda"), album.with_suffix(".index")
-    pictures = make_album(options.data, album, options.seed)
+    pictures = make_album(data, album, seed)
     family_faces = sum(len(picture.people) for picture in pictures.values())
     allowance = family_faces // FACES_PER_ACTION
     print(f"{family_faces} faces of families, so at most {allowance} actions")
@@ -162,7 +158,7 @@ def main() -> None:
     with Review(album, "--model", model, "--index", index) as review, sync_playwright() as driver:
         review.settle()
         page = launch_chromium(driver).new_page(viewport={"width": 1440, "height": 900})
-        user = User(page, review, truth_of(review, pictures))
+        user = User(page, review, truth_of(review, pictures), allowance)
         page.goto(review.address)
         page.wait_for_selector(".tile")
         stages = {"New faces": user.answer_group, "Questions": user.answer_questions}
@@ -176,5 +172,7 @@ def main() -> None:
             print(f"  {dict(user.actions)}\n  {score(model, index, album, pictures)}", flush=True)
 
 
-if __name__ == "__main__":
-    main()
+def main(data: Path, scratch: Path) -> None:
+    """Play several draws."""
+    for seed in range(DRAWS):
+        play(data, scratch, seed)

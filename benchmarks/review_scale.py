@@ -1,13 +1,9 @@
 """How quick `kfda review` is with 100,000 indexed faces and 200 people.
 
-    python -m benchmarks.review_scale DATA WORK
-
-DATA holds `orl`. The album is made once, in WORK. Its files are small stand-ins with two faces
-each, whose vectors are a made-up person's direction plus noise. Thumbnails are timed separately,
-on photos of 12 MP.
+The album's files are small stand-ins with two faces each, whose vectors are a made-up person's
+direction plus noise. Thumbnails are timed separately, on photos of 12 MP.
 """
 
-import argparse
 import io
 import shutil
 import threading
@@ -55,7 +51,8 @@ def make_album(data: Path, album: Path, model: Path, index: Path) -> None:
     for number in range(PHOTOS):
         path = album / str(number // 200) / f"{number}.jpg"
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(picture.getvalue() + str(number).encode())  # None is a copy.
+        if not path.exists():
+            path.write_bytes(picture.getvalue() + str(number).encode())  # None is a copy.
 
     live = LiveModel(model)
     scanner = live.current().scanner()
@@ -118,8 +115,8 @@ def time_answers(review: Review) -> list[float]:
 
 def large_album(data: Path, work: Path) -> None:
     """Print the time to the first face, the time for an answer, and the peak memory."""
-    album, index = work / "large", work / "large.index"
-    made, model = work / "made.kfda", work / "large.kfda"
+    album, index = work / "100k", work / "100k.index"
+    made, model = work / "100k-made.kfda", work / "100k.kfda"
     if not made.exists():
         make_album(data, album, made, index)
     shutil.copy(made, model)
@@ -160,16 +157,7 @@ def large_photos(data: Path, work: Path) -> None:
             print(f"A face of a 12 MP photo, {showing}: {1000 * each:.1f} ms")
 
 
-def main() -> None:
+def main(data: Path, scratch: Path) -> None:
     """Run both measurements."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("work", type=Path)
-    options = parser.parse_args()
-    options.work.mkdir(exist_ok=True)
-    large_album(options.data, options.work.absolute())
-    large_photos(options.data, options.work.absolute())
-
-
-if __name__ == "__main__":
-    main()
+    large_album(data, scratch)
+    large_photos(data, scratch)
