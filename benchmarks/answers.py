@@ -43,6 +43,8 @@ class Album:
             faces = self.scans[str(picture.path)].faces
             by_size = sorted(range(len(faces)), key=lambda at: faces[at].box.width)
             for cell, at in {cell_of(faces[at].box): at for at in by_size}.items():
+                if [crop.name for crop in picture.crops].count(picture.crops[cell].name) > 1:
+                    continue  # The set files this face under two members, so it has no true name.
                 self.truth[str(picture.path), at + 1] = picture.people[cell]
                 self.crops[str(picture.path), at + 1] = picture.crops[cell]
         self.faces_of = defaultdict(list)

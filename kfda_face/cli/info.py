@@ -16,6 +16,9 @@ from kfda_face.reports.records import FORMATS, format_records, json_line
 from kfda_face.reports.summaries import headcount, info_record, summary
 from kfda_face.reports.tables import Row, table
 
+LONGEST_VALUE = 100
+"""In the table. A network's statistics run to thousands of characters."""
+
 
 @click.command("info")
 @model_option
@@ -52,6 +55,9 @@ def _text(path: str, model: Model, rows: list[Row]) -> Iterator[str]:
     heading = f"{path}: {headcount(model)}{answered}, format version {model.format_version}."
     for line in (heading, *summary(model)):
         yield f"{printable(line)}\n"
-    settings = [(name, json_line(value)) for name, value in model.settings.to_mapping().items()]
+    settings = [
+        (name, json_line(value)[:LONGEST_VALUE])
+        for name, value in model.settings.to_mapping().items()
+    ]
     yield f"\n{table(rows)}\n"
     yield f"\n{table([('setting', 'value'), *settings])}\n"

@@ -13,7 +13,7 @@ from kfda_face.base.errors import KfdaError, SettingError
 from kfda_face.base.text import printable
 
 TASKS = {
-    "Name the people in photos": ("group", "train", "identify"),
+    "Name the people in photos": ("review", "group", "train", "identify"),
     "Check one person": ("verify", "compare"),
     "Look after a model": ("info", "enroll", "reject", "rename", "forget", "audit"),
     "Measure and compare methods": ("evaluate", "tune"),

@@ -105,7 +105,10 @@ def new_name(given: str) -> str:
 def _renamed_answer(answer: Answer, old: str, new: str) -> Answer:
     if answer.name != old:
         return answer
-    path = answer.path and renamed_path(answer.path, old, new)
+    path = answer.path
+    # A path that is still right must stay: the photo may have to be described again.
+    if path and not os.path.isfile(path):
+        path = renamed_path(path, old, new)
     return answer._replace(name=new, source=renamed_path(answer.source, old, new), path=path)
 
 

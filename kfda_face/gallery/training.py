@@ -196,7 +196,9 @@ def _answer_notices(kept: Answers, lost: Sequence[Answer]) -> list[str]:
 
 def _changes(old: Model | None, settings: Settings) -> list[str]:
     before = (old.settings if old else settings).to_mapping()
-    changed = ", ".join(f"{k} = {v}" for k, v in before.items() if v != getattr(settings, k))
+    changed = ", ".join(
+        f"{k} = {str(v)[:100]}" for k, v in before.items() if v != getattr(settings, k)
+    )
     return [f"The model that was replaced had other settings: {changed}."] if changed else []
 
 

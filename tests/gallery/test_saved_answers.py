@@ -224,5 +224,9 @@ def test_rename_leaves_the_old_name_nowhere(faces, probes):
     kfda_face.train("list.csv")
     kfda_face.enroll("alice", shutil.copy(probes / "p0/100.png", "faces/alice/alice 5.png"))
     assert [photo.source for photo in kfda_face.rename("a", "Zoe").photos] == ["faces/Zoe/1.png"]
+    (kept,) = kfda_face.rename("alice", "Eve").model.answers
+    assert (kept.source, os.path.isfile(kept.path)) == ("Eve/Eve 5.png", True)
+    shutil.rmtree("faces/alice")
+    kfda_face.rename("Eve", "alice")
     kfda_face.rename("alice", "Eve")
     assert b"alice" not in Path("model.kfda").read_bytes()
