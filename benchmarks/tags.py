@@ -1,6 +1,6 @@
 """How often a tag goes to the right face, or a wrong one, after a photo was cropped or turned.
 
-Run as `python -m benchmarks.tags`. The layouts are simulated, so it needs no data.
+The layouts are simulated, so it needs no data.
 """
 
 import random
@@ -97,7 +97,7 @@ def by_overlap(tag_list, faces, header):
     return pairs
 
 
-def main():
+def main(_data, _scratch):
     """Print, as shares of the tagged faces that were found, the names learned right and wrong."""
     print("| Change | Right | Wrong | Right by overlap alone | Wrong by overlap alone |")
     print("|---|---|---|---|---|")
@@ -116,7 +116,3 @@ def main():
         keys = [(method, right) for method in ("ours", "plain") for right in (True, False)]
         shares = " | ".join(f"{counts[key] / counts['faces']:.1%}" for key in keys)
         print(f"| {change} | {shares} |")
-
-
-if __name__ == "__main__":
-    main()

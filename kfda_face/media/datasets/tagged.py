@@ -36,9 +36,12 @@ class TaggedFolder:
         """Return a sample for each tagged face."""
         dataset = Dataset(skipped=list(self.unreadable))
         for path, parts in self._images:
-            for region in self.faces.get(path, ()):
+            if path not in self.faces:
+                continue
+            source = Source.at(path)  # Shared, so that the photo is searched once for all its tags.
+            for region in self.faces[path]:
                 short_name = "/".join([region.name, *parts])
-                dataset.add(Source.at(path), region.name, short_name, region)
+                dataset.add(source, region.name, short_name, region)
         untagged = len(self._images) - len(self.faces) - len(self.unreadable)
         note = f"The names are those tagged in {count_of(len(self.faces), 'photo')}."
         if untagged:
