@@ -4,6 +4,7 @@ import sqlite3
 from collections import Counter
 
 from kfda_face.album.index_rows import Stored, from_format_1
+from kfda_face.faces.detectors.yunet import LONGEST_ASPECT
 
 APPLICATION_ID = int.from_bytes(b"kfda")
 VERSION = 2
@@ -52,7 +53,8 @@ def _migrate_recipe(db: sqlite3.Connection, recipe: str) -> None:
     updates = []
     query = f"SELECT rowid, {FIRST_COLUMNS} FROM scans WHERE recipe = ?"
     for rowid, *columns in db.execute(query, (recipe,)):
-        if row := from_format_1(*columns):
+        row = from_format_1(*columns)
+        if row and not _is_long(row):
             updates.append((_shape(row), (row.places.decode(), row.checksum, rowid)))
     # One scanner's vectors are all of a kind, so an odd one has been damaged.
     shapes = Counter(shape for shape, _ in updates if shape)
@@ -61,6 +63,12 @@ def _migrate_recipe(db: sqlite3.Connection, recipe: str) -> None:
         "UPDATE scans SET places = ?, checksum = ? WHERE rowid = ?",
         (values for shape, values in updates if shape in (None, usual)),
     )
+
+
+def _is_long(row: Stored) -> bool:
+    """Say whether a picture is so long that the released detector may have missed its faces."""
+    size = row.scan("").size
+    return max(size) > LONGEST_ASPECT * min(size)
 
 
 def _shape(row: Stored) -> tuple[bytes, int] | None:

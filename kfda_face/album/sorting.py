@@ -39,7 +39,8 @@ class Sorter:
     """Links or copies files into a folder for each person. It never replaces or removes one."""
 
     def __init__(self, root: str) -> None:
-        self._folder = OutputFolder(root, "sort")
+        # Sorted files are real photos, and may outlive their originals.
+        self._folder = OutputFolder(root, "sort", mark=False)
 
     def add(self, person: str, file: str) -> None:
         """Put a file into a person's folder, unless it is there already."""
@@ -48,13 +49,22 @@ class Sorter:
             for name in _names_for(person, file):
                 target = self._folder.root / name
                 if not os.path.lexists(target):
-                    self._folder.note(name, original)
+                    self._note(name, file)
                     _place(original, target)
                     return
                 if target.exists() and _same_bytes(target, original):
                     if self._is_sorted(name, original):
-                        self._folder.note(name, original)
+                        self._note(name, file)
                     return
+
+    def _note(self, name: str, file: str) -> None:
+        root = self._folder.root.resolve()
+        real = Path(file).resolve()
+        if real.is_relative_to(root) and real.relative_to(root).as_posix() in self._folder.names:
+            return  # Two sorted files must not hide each other.
+        # A search may reach the original through a symbolic link, or not.
+        for original in {str(real), os.path.abspath(file)}:
+            self._folder.note(name, original)
 
     def _is_sorted(self, name: str, original: str) -> bool:
         """Say whether a file with the original's bytes is our doing, and not the user's own."""

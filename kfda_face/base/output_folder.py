@@ -40,9 +40,12 @@ class OutputFolder:
     """One command's files in a folder. Change them only inside `with folder.locked()`.
 
     Files are readable by their owner only, since they may show photos that nobody else can see.
+
+    mark: keep searches out of a new folder whole, and not only away from the files listed.
     """
 
-    def __init__(self, root: str | os.PathLike[str], command: str) -> None:
+    def __init__(self, root: str | os.PathLike[str], command: str, *, mark: bool = True) -> None:
+        self._mark = mark
         self.root = Path(root)
         self._ledger = self.root / f"{PREFIX}{command}{_LEDGER}"
         self._first_list = self.root / f"{PREFIX}{command}.json"
@@ -90,7 +93,7 @@ class OutputFolder:
             else:
                 self._catch_up()
             # A folder that holds anything else must still be searched.
-            if not self._names and all(map(is_bookkeeping, os.listdir(self.root))):
+            if self._mark and not self._names and all(map(is_bookkeeping, os.listdir(self.root))):
                 (self.root / MARK).touch()
             yield
 

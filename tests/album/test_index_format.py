@@ -82,6 +82,13 @@ def test_a_damaged_row_of_format_1_is_scanned_again(released, scanned, damage):
     assert scanned == ["album/crops/1.bmp"]
 
 
+def test_a_long_picture_in_format_1_is_scanned_again(released, scanned):
+    with closing(sqlite3.connect("album.index")) as db, db:
+        db.execute("UPDATE scans SET places = '[[1080,14000],[]]', count = 0, vectors = x''")
+    kfda_face.identify(released / "crops", DATA / "format-1-crops.safetensors", index="album.index")
+    assert len(scanned) == 3
+
+
 def test_a_row_of_format_1_gets_its_date(orl, family, scanned):
     scene(orl, "s8/9").save("a.jpg", exif=dated("2019:07:14 15:30:00"))
     list(library(family).scans("a.jpg"))

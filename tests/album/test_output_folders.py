@@ -11,6 +11,7 @@ import xxhash
 from PIL import Image
 
 import kfda_face
+from kfda_face.album.sorting import Sorter
 from kfda_face.base.hashing import digest_of_file
 from kfda_face.media.origins import origin_of
 from kfda_face.media.walking import walk
@@ -55,6 +56,22 @@ def test_a_sorted_photo_is_searched_where_its_original_is_not(album):
     assert "album/p1/old.png" not in searched(album)
     (album / "later/old.png").unlink()
     assert "album/p1/old.png" in searched(album)
+
+
+def test_a_sorted_folder_hides_no_last_copy_and_none_of_the_users_photos(album):
+    save_face(Path("card/new.png"), 1, 102)
+    kfda_face.identify("card", sort=album / "sorted")
+    shutil.rmtree("card")
+    save_face(album / "sorted/p1/mine.png", 1, 103)
+    assert {"album/sorted/p1/new.png", "album/sorted/p1/mine.png"} < set(searched(album))
+
+
+def test_two_sorted_files_do_not_hide_each_other():
+    sorter = Sorter("sorted")
+    for file in (save_face(Path("a.png"), 1, 1), "sorted/alice/a.png", "sorted/bob/a.png"):
+        sorter.add("alice", str(file))
+        sorter.add("bob", str(file))
+    assert len(searched("sorted")) == 2
 
 
 def test_an_output_folder_is_searched_when_it_is_named(album):
