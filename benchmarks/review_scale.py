@@ -128,12 +128,12 @@ def large_album(data: Path, work: Path) -> None:
             page.goto(review.address)
             while not page.evaluate(FACE_IS_SHOWN):
                 time.sleep(0.05)
-            print(f"First face shown: {time.perf_counter() - started:.1f} s", flush=True)
+            busy = sum(psutil.Process(review.process.pid).cpu_times()[:2])
+            print(f"First face shown: {time.perf_counter() - started:.1f} s; {busy:.1f} s of CPU")
             counts = review.settle()["counts"]
             print(f"All judged and grouped: {time.perf_counter() - started:.0f} s; {counts}")
             seconds = time_answers(review)
             print(f"Answer saved: median {np.median(seconds):.3f} s, slowest {max(seconds):.3f} s")
-            review.settle()
             print(f"Peak memory, with the fitting process: {memory.bytes / 2**30:.2f} GiB")
 
 

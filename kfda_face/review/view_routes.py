@@ -150,6 +150,7 @@ def _status(album: OpenAlbum) -> Record:
         "skipped": len(scan.skipped),
         "notes": scan.library.notes,
         "counts": {
+            "scanned": len(album.catalogue),
             "photos": len(labels.photos),
             "faces": int(labels.shown.sum()),
             "named": sum(labels.face_counts.values()),

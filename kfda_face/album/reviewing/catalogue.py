@@ -49,6 +49,9 @@ class Catalogue:
         self.photo_ids: list[int] = []
         self.version = 0
 
+    def __len__(self) -> int:
+        return len(self._photos)
+
     def photos(self) -> list[AlbumPhoto]:
         """Return the photos that are there now."""
         with self._lock:

@@ -111,15 +111,15 @@ class History:
     def rename(self, old: str, new: str) -> Change:
         """Rename somebody. A name that exists merges the two, which cannot be undone."""
         new = person_name(new)
-        if new != old and new in self._album.labels.face_counts:
-            self._rewrite(rename, old, new)
+        is_merge = new != old and new in self._album.labels.face_counts
+        self._rename(old, new)
+        if is_merge:
             return self._record(f"{old} merged into {new}", None, None)
-        self._rewrite(rename, old, new)
         return self._record(f"{old} renamed to {new}", None, partial(self._rename_back, old, new))
 
     def forget(self, name: str) -> Change:
         """Erase a person. Nothing is kept from which that could be undone."""
-        self._rewrite(forget, name)
+        self._rename(name, None)
         return self._record(f"{name} forgotten", None, None)
 
     def undo(self, change_id: int) -> Change:
@@ -173,10 +173,14 @@ class History:
     def _rename_back(self, old: str, new: str) -> None:
         if old in self._album.labels.face_counts:
             raise DataError(f"Somebody else is now named {old}.", "Rename one of the two.")
-        self._rewrite(rename, new, old)
+        self._rename(new, old)
 
-    def _rewrite(self, function: Callable[..., object], *names: str) -> None:
-        self._album.fitting.run(function, *names, self._album.live.path)
+    def _rename(self, old: str, new: str | None) -> None:
+        album = self._album
+        if new is None:
+            album.fitting.run(forget, old, album.live.path)
+        else:
+            album.fitting.run(rename, old, new, album.live.path)
+        album.show_renamed(old, new)
         while self._holding_names:
             self._holding_names.pop().undo = None
-        self._album.judge()

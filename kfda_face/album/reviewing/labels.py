@@ -94,6 +94,29 @@ class Labels:
             ignored=ignored,
         )
 
+    def with_renamed(self, old: str, new: str | None) -> Labels:
+        """Return the labels once somebody is renamed or merged or, for None, forgotten."""
+        renamed = [new if name == old else name for name in self.names]
+        names = tuple(name for name in dict.fromkeys(renamed) if name is not None)
+        numbers = [NOBODY if name is None else names.index(name) for name in renamed]
+        number_now = np.array([*numbers, NOBODY])  # NOBODY, being -1, stays itself.
+        candidates = number_now[self.guesses.candidates]
+        asked = self.guesses.questions
+        guesses = replace(
+            self.guesses,
+            people=number_now[self.guesses.people],
+            candidates=candidates,
+            questions=asked[candidates[asked] != NOBODY],
+        )
+        enrolled = self.enrolled - {old}
+        if new is not None:
+            enrolled |= {new}
+        people = number_now[self.people]
+        labels = replace(self, names=names, enrolled=enrolled, guesses=guesses, people=people)
+        return labels.with_said(
+            {face_id: _renamed(said, old, new) for face_id, said in self.said.items()}
+        )
+
     @cached_property
     def numbers(self) -> dict[str, int]:
         """Each person's position in `names`."""
@@ -157,6 +180,15 @@ class Labels:
         if guess == NOBODY or said.contradicts(self.names[guess]):
             return NOBODY
         return guess
+
+
+def _renamed(said: Said, old: str, new: str | None) -> Said | None:
+    if new is None:
+        return None if said.name == old else said._replace(excluded=said.excluded - {old})
+    return said._replace(
+        name=new if said.name == old else said.name,
+        excluded=frozenset(new if name == old else name for name in said.excluded),
+    )
 
 
 def _judge(

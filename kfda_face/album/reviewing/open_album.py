@@ -22,6 +22,10 @@ from kfda_face.gallery.model import Model
 from kfda_face.gallery.storage import revision_of
 from kfda_face.media.sources import Source
 
+FIRST_PHOTOS = 150
+GROWTH = 6
+"""A large album is judged in ever longer passes, so that its first faces are shown at once."""
+
 
 class OpenAlbum:
     """Scans, fits, judges and groups in the background. Use it in a `with` block.
@@ -44,14 +48,15 @@ class OpenAlbum:
         self.fitting = FittingProcess()
 
         self.changing = threading.RLock()  # Held from saving an answer until it is in the labels.
-        self._judging = threading.Lock()
+        self._most_photos = FIRST_PHOTOS
+        self._renamings = 0
         self._said_meanwhile: dict[int, Said | None] = {}
         self._drawing_model = self._first_model  # The one whose drawn faces the catalogue has.
         library = Library(self.scanner, index, [], workers)
         self.scan = BackgroundScan(library, folders, self._keep, self.catalogue.keep_only)
         self._chores = [
             Chore(self.fit, lambda: revision_of(model)),
-            Chore(self.judge, lambda: (revision_of(model), self.catalogue.version)),
+            Chore(self._judge, self._inputs_of_judging),
             Chore(self._group, lambda: self.labels),
         ]
 
@@ -95,22 +100,36 @@ class OpenAlbum:
         if self.live.current().pending:
             self.fitting.run(refit, self.live.path)
 
-    def judge(self) -> None:
-        """Label every face anew."""
-        with self._judging:
-            with self.changing:
-                model = self.live.current()
-                self._said_meanwhile = {}
-            if model.setup.space != self._first_model.setup.space:
-                raise ModelError(
-                    f"{self.live.path} now describes faces in another way.",
-                    "Start kfda review again, so that the photos are scanned anew.",
-                )
-            self._redraw(model)
-            labels = Labels.of(model, self.catalogue.photos())
-            with self.changing:
+    def show_renamed(self, old: str, new: str | None) -> None:
+        """Put a renaming or merging that was just saved in the labels; None for forgetting."""
+        with self.changing:
+            self._renamings += 1
+            self.labels = self.labels.with_renamed(old, new)
+            self.revision += 1
+
+    def _inputs_of_judging(self) -> object:
+        model = revision_of(self.live.path)
+        return model, self.catalogue.version, self._most_photos, self._renamings
+
+    def _judge(self) -> None:
+        with self.changing:
+            model = self.live.current()
+            renamings = self._renamings
+            self._said_meanwhile = {}
+        if model.setup.space != self._first_model.setup.space:
+            raise ModelError(
+                f"{self.live.path} now describes faces in another way.",
+                "Start kfda review again, so that the photos are scanned anew.",
+            )
+        self._redraw(model)
+        photos = self.catalogue.photos()
+        labels = Labels.of(model, photos[: self._most_photos])
+        with self.changing:
+            if renamings == self._renamings:  # Or else these labels hold a name that is gone.
                 self.labels = labels.with_said(self._said_meanwhile)
                 self.revision += 1
+        if len(photos) > self._most_photos:
+            self._most_photos *= GROWTH
 
     def _group(self) -> None:
         self.groups = Groups(self.catalogue, self.labels, self._traits)

@@ -45,14 +45,21 @@ function startBanners() {
     const text = state.offline ?? state.status.problem ?? "";
     if (problem.textContent !== text) problem.textContent = text;
     problem.hidden = !text;
-    scan.hidden = Boolean(state.offline) || !state.status.scan.running;
-    if (scan.hidden) return;
-    const { done, total } = state.status.scan;
+    const work = !state.offline && workUnderWay(state.status);
+    scan.hidden = !work;
+    if (!work) return;
+    const { verb, done, total } = work;
     progress.textContent = total
-      ? `Scanning: ${done.toLocaleString()} of ${countOf(total, "file")}`
+      ? `${verb}: ${done.toLocaleString()} of ${countOf(total, "file")}`
       : "Looking for photos";
     if (total) bar.value = done / total;
   });
+}
+
+function workUnderWay({ scan, counts, working }) {
+  if (scan.running) return { verb: "Scanning", ...scan };
+  const isBehind = working && counts.photos < counts.scanned;
+  return isBehind && { verb: "Recognising", done: counts.photos, total: counts.scanned };
 }
 
 /** A button that lists the files that could not be read, if there are any. */
