@@ -57,5 +57,12 @@ def test_closed_set_drops_the_threshold_and_nothing_else(kfda, model, probes):
     )
     assert [(r["status"], r["name"]) for r in guarded] == [("unknown", None)] * 2
     assert closed == [
-        r | {"status": "known", "reason": None, "name": r["candidates"][0]["name"]} for r in guarded
+        r
+        | {
+            "status": "known",
+            "reason": None,
+            "named_by": "model",
+            "name": r["candidates"][0]["name"],
+        }
+        for r in guarded
     ]

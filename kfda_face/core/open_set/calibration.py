@@ -80,7 +80,9 @@ def calibration(chances: Floats, people: Indices, prior: Prior, false_accept: fl
             stranger[people == person] = False
     ordered = np.sort(chances[stranger])
     count = len(ordered)
-    first = max(FEWEST_PASSING, int(false_accept * count))
+    # Where the prior is a guess, one stranger who passes says more than it does.
+    fewest = FEWEST_PASSING if prior.certain else 1
+    first = max(fewest, int(false_accept * count))
     last = int(max(TAIL, false_accept) * count)
     ranks = np.arange(first, last + 1)
     factor = np.min(ordered[ranks - 1] * count / ranks, initial=1)

@@ -25,6 +25,8 @@ from kfda_face.core.open_set.similarity import Prepared, Similarities, shots
 COHORT, MOST_PHOTOS = 256, 2000
 """The most photos of everybody, and of one person, that the rule looks at."""
 RIDGE = 0.01
+SOFTNESS = 0.1
+"""Where the prior is a guess, a shortfall under about this nears 0 without reaching it."""
 LOOKALIKE = 0.85
 """A photo within this share of the prior's distance may be the person's under another name."""
 CROWDED_DECAY, HALF_CROWDED, FEW_PEOPLE = 0.2, 3, 60
@@ -103,7 +105,11 @@ class KernelRidge:
         fit = to_own.kernel(rule.width) @ rule.own_weights
         fit += to_cohort.kernel(rule.width) @ rule.cohort_weights
         tries = 1 + self._people / FEW_PEOPLE
-        chances = 0.01 * tries * (np.maximum(1 - fit, 0) / rule.allowed) ** (1 / self._prior.tail)
+        shortfall = (1 - fit) / rule.allowed
+        if not self._prior.certain:
+            # Strangers too may overshoot, and a calibration can refuse them only above 0.
+            shortfall = SOFTNESS * np.logaddexp(0, shortfall / SOFTNESS)
+        chances = 0.01 * tries * np.maximum(shortfall, 0) ** (1 / self._prior.tail)
         nearest = to_own.distances.min(axis=1)
         chances[1 - nearest < self._prior.least_similarity] = np.inf
         chances[nearest < 1e-4] = 0  # An enrolled photo is always its person.

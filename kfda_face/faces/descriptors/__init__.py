@@ -27,7 +27,6 @@ class Traits:
     weights: tuple[Weights, ...] = ()
     extra: str | None = None  # An optional module, and the extra of that name that installs it.
     sharp_quality: float | None = None  # The `Face.quality` from which a face counts in full.
-    same_person: float = 1.0  # Unused: it is in `strangers`.
 
     def similarity(self, probes: Vectors, photos: Vectors) -> Floats:
         """Return the similarity by which faces are judged: (p, d), (n, d) -> (p, n)."""
