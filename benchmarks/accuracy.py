@@ -4,7 +4,17 @@ import json
 
 from benchmarks.measure import KFDA, heading, row, run
 
-CLASSICS = ("thesis", "kfd", "ckfd", "kernel-rbf", "kpca", "eigenfaces", "fisherfaces", "baseline")
+CLASSICS = (
+    "thesis",
+    "kfd",
+    "ckfd",
+    "kernel-rbf",
+    "rbf",
+    "kpca",
+    "eigenfaces",
+    "fisherfaces",
+    "baseline",
+)
 
 
 def evaluate(faces, protocol, *configs, repeats=50):
