@@ -12,6 +12,8 @@ from kfda_face.faces.face import Face
 ALONE = -1
 LINKING = 0.86
 """A face under this share of the sharp quality is too like other blurred ones to link any."""
+ANCHORING = 0.95
+"""Such a face joins only a group in which some face has this share."""
 LUCK, FEW = 1.5, 4
 """A pair must be this many decades above `same_person`, and up to this many faces somewhat less."""
 TWICE = 3
@@ -37,6 +39,7 @@ class Clustering:
         self._clear = np.array([face.doubt is None for face in faces])
         self.copies = numbered(face.vector.tobytes() for face in faces)
         sharpness = np.array([sharpness_of(face, traits) for face in faces], np.float32)
+        self._sharpness = sharpness
         self._weighted = self._rows * sharpness[:, None]
         self._core, pairs = self._together(faces, self._clear & (sharpness >= LINKING))
         self.labels = np.full(len(faces), ALONE)  # Each face's cluster, which may be of one.
@@ -80,7 +83,9 @@ class Clustering:
         members = [group.tolist() for group in groups]
         waiting = np.flatnonzero(~self._core)
         nearest, similarities = nearest_of(self._rows[waiting], means)
-        joining = similarities >= self._prior.same_person
+        # A group with no sharp face would draw in every blurred stranger.
+        anchored = np.array([self._sharpness[group].max() >= ANCHORING for group in groups])
+        joining = (similarities >= self._prior.same_person) & anchored[nearest]
         for face, group in zip(waiting[joining], nearest[joining], strict=True):
             members[group].append(face)
         return [self._best_first(np.array(m), mean) for m, mean in zip(members, means, strict=True)]

@@ -7,7 +7,7 @@ import numpy as np
 
 from kfda_face.base.arrays import Floats, Indices, Mask, Vectors, evenly_spaced, numbered
 from kfda_face.core.open_set.calibration import Estimates, estimate
-from kfda_face.core.open_set.label_noise import SAMPLE, as_alike_as_one
+from kfda_face.core.open_set.label_noise import SAMPLE, as_alike_as_one, seen_together
 from kfda_face.core.open_set.threshold import WIDEST_MARGIN, Threshold
 from kfda_face.core.recogniser import Recogniser
 from kfda_face.faces.face import Face
@@ -29,6 +29,7 @@ class Judge:
     """Names faces. A `false_accept` of None stands for the one in the settings.
 
     estimates: as stored with the model. Without them they are worked out when first needed.
+    digests: of the photo that each of the recogniser's vectors is from, if they are known.
     """
 
     def __init__(
@@ -37,13 +38,15 @@ class Judge:
         recogniser: Recogniser,
         estimates: Estimates | None = None,
         lessons: Lessons | None = None,
+        digests: Sequence[str] = (),
     ) -> None:
         self._settings = settings
         self._recogniser = recogniser
         self._stored_estimates = estimates
         self.traits = settings.describer.traits
         self._teacher = Teacher(lessons or Lessons(), self.traits, self._photos_of)
-        self._one_person: dict[tuple[int, int], bool] = {}
+        together = seen_together(recogniser.table.vectors, recogniser.labels, digests)
+        self._one_person = dict.fromkeys(together, False)
 
     @cached_property
     def estimates(self) -> Estimates:

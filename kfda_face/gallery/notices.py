@@ -5,13 +5,12 @@ import shlex
 import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from itertools import permutations
 
 import numpy as np
 
 from kfda_face.base.arrays import Indices, Vectors, repeated
 from kfda_face.base.text import count_of, some_of
-from kfda_face.core.open_set.label_noise import duplicate_labels, outliers
+from kfda_face.core.open_set.label_noise import duplicate_labels, outliers, seen_together
 from kfda_face.gallery.model import Entry, Model, Photo
 from kfda_face.gallery.storage import DEFAULT_MODEL
 from kfda_face.media.sources import PathLike
@@ -76,12 +75,7 @@ def look_alike(
 
     pictures: the digest of the photo that each face is in.
     """
-    together = {
-        (labels[one], labels[other])
-        for rows in repeated(pictures)
-        for one, other in permutations(rows, 2)
-        if not np.array_equal(vectors[one], vectors[other])
-    }
+    together = seen_together(vectors, labels, pictures)
     traits = settings.describer.traits
     pairs = duplicate_labels(vectors, labels, traits.strangers, traits.mirror)
     return [pair for pair in pairs if pair not in together]

@@ -41,11 +41,11 @@ def gallery_of(*people):
     return np.array(vectors), np.repeat(np.arange(len(people)), 4)
 
 
-def judge_of(*people, lessons=None):
+def judge_of(*people, **options):
     vectors, labels = gallery_of(*people)
     chain = SETTINGS.chain(len(labels), len(people))
     recogniser = fit(chain, chain.table(vectors), np.arange(len(labels)), labels)
-    return Judge(SETTINGS, recogniser, lessons=lessons)
+    return Judge(SETTINGS, recogniser, **options)
 
 
 def faces_of(*people):
@@ -83,6 +83,8 @@ def test_a_toss_up_between_two_people_is_not_named_unless_they_are_one():
     assert alone(judge, between).reasons == ["too_close"]
     assert together(judge, [*between, Face(shot(MAN, 200))]).people.tolist() == [1, 0]
     assert NOBODY not in alone(judge_of(MAN, MAN), faces_of(*[MAN] * 10)).people
+    twins = judge_of(MAN, MAN, digests=list("abcdaefg"))
+    assert "too_close" in alone(twins, faces_of(*[MAN] * 10)).reasons
 
 
 @pytest.mark.parametrize("reason", ["below_threshold", "ignored"])

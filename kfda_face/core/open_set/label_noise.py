@@ -1,10 +1,11 @@
 """Find the labels of a gallery that are one person, and the photos that do not fit theirs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import permutations
 
 import numpy as np
 
-from kfda_face.base.arrays import Floats, Indices, Vectors, blocks, evenly_spaced
+from kfda_face.base.arrays import Floats, Indices, Vectors, blocks, evenly_spaced, repeated
 from kfda_face.core.kernels import BLOCK
 from kfda_face.core.open_set.prior import Prior
 from kfda_face.core.open_set.similarity import directions, similarity
@@ -43,6 +44,18 @@ def duplicate_labels(
         and taken_for(second, first)
         and as_alike_as_one(samples[first], samples[second], prior, mirror)
     ]
+
+
+def seen_together(
+    vectors: Vectors, labels: Indices, pictures: Sequence[str]
+) -> set[tuple[int, int]]:
+    """Return the pairs of labels, either way round, that have different faces in one picture."""
+    return {
+        (int(labels[one]), int(labels[other]))
+        for rows in repeated(pictures)
+        for one, other in permutations(rows, 2)
+        if not np.array_equal(vectors[one], vectors[other])
+    }
 
 
 def as_alike_as_one(first: Vectors, second: Vectors, prior: Prior, mirror: bool) -> bool:
