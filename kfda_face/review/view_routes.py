@@ -96,18 +96,15 @@ def view_routes(album: OpenAlbum) -> Blueprint:
     @routes.post("/questions")
     def questions() -> Record:
         labels = album.labels
-        asked = labels.open_questions
+        asked = album.groups.grouped_last(labels.open_questions, labels)
         asked = asked[~np.isin(asked, numbers(request.json, "skipped"))][:MOST_QUESTIONS].tolist()
         if not asked:
             return {"name": None, "faces": [], "examples": []}
         name = labels.candidate(asked[0])
         theirs = [face_id for face_id in asked if labels.candidate(face_id) == name]
-        faces = [
-            face | {"likelihood": labels.likelihood(face["id"])} for face in records_of(theirs)
-        ]
         return {
             "name": name,
-            "faces": faces,
+            "faces": records_of(theirs),
             "examples": covers.examples(name, labels, MOST_EXAMPLES),
         }
 

@@ -74,6 +74,11 @@ class Groups:
         unnamed = _unnamed(labels, len(self._group_of))
         return np.flatnonzero(unnamed & ~is_a_group[self._group_of])
 
+    def grouped_last(self, face_ids: Indices, labels: Labels) -> Indices:
+        """Put off the faces that are in a group, since one answer there settles them all."""
+        is_grouped = labels.unnamed[face_ids] & ~np.isin(face_ids, self.loose(labels))
+        return face_ids[np.argsort(is_grouped, kind="stable")]
+
     def likely(self, number: int, labels: Labels) -> Likely:
         """Return the people and the other groups that are probably this group's person."""
         people: list[str] = []

@@ -11,7 +11,7 @@ from kfda_face.base.arrays import Floats, Indices, Mask
 from kfda_face.gallery.answers import Said
 from kfda_face.gallery.identification import Matcher, joined
 from kfda_face.gallery.model import Model
-from kfda_face.gallery.questions import LIKELIEST_ERROR, questions
+from kfda_face.gallery.questions import questions
 from kfda_face.gallery.verdicts import NOBODY, Verdicts
 
 
@@ -159,10 +159,6 @@ class Labels:
     def candidate(self, face_id: int) -> str:
         """Return whom a face of `open_questions` is most like."""
         return self.names[int(self.guesses.candidates[face_id])]
-
-    def likelihood(self, face_id: int) -> float:
-        """Return a number that is above 0 if a face is more likely its `candidate` than not."""
-        return float(self.guesses.confidences[face_id]) - LIKELIEST_ERROR
 
     def faces_of(self, name: str) -> Indices:
         """Return a person's faces, the surest first: the user's, and then the model's."""

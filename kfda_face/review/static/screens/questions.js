@@ -34,7 +34,7 @@ export function questions() {
       return;
     }
     const asked = faces.slice(0, mode() === "one" ? 1 : screenful());
-    asked.sort((one, other) => other.likelihood - one.likelihood);
+    asked.sort((one, other) => (other.name === name) - (one.name === name));
     card = questionCard(name, asked, examples, modes, next);
     fill(element, card.element);
     scrollTo(0, 0);
@@ -74,7 +74,7 @@ function screenful() {
 function questionCard(name, faces, examples, modes, next) {
   const single = faces.length === 1;
   const count = h("p.note");
-  const ticked = (face) => single || face.likelihood > 0;
+  const ticked = (face) => single || face.name === name;
   const grid = new FaceGrid(`Faces that may be ${name}`, { ticked, onchange: showCount });
 
   function showCount() {
