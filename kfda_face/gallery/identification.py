@@ -2,15 +2,17 @@
 
 import time
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal, NamedTuple
+from dataclasses import replace
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from kfda_face.base.arrays import Mask, Vectors
 from kfda_face.base.errors import SettingError
-from kfda_face.faces.face import Box, Face, Scan
+from kfda_face.faces.face import Face, Scan
 from kfda_face.gallery.answers import Said
+from kfda_face.gallery.matches import Candidate as Candidate
+from kfda_face.gallery.matches import Match as Match
 from kfda_face.gallery.model import Model
 from kfda_face.gallery.questions import questions
 from kfda_face.gallery.same_face import may_be_among
@@ -18,47 +20,9 @@ from kfda_face.gallery.statements import constraints_of, said_of
 from kfda_face.gallery.verdicts import NOBODY, Reason, Verdicts
 from kfda_face.settings.schema import check
 
-type Status = Literal["known", "unknown", "no_face", "error"]
-
 BATCH = 4096
 LONGEST_WAIT = 0.1
 """Faces are scored together for speed, in batches that close after this many seconds."""
-
-
-@dataclass(frozen=True, slots=True)
-class Candidate:
-    """An enrolled person, and how alike a face is to them."""
-
-    name: str
-    score: float
-
-
-@dataclass  # Not frozen, which would make a record cost five times as much.
-class Match:
-    """The record of one face, or of a file that gave none."""
-
-    file: str
-    status: Status
-    name: str | None = None
-    score: float | None = None
-    box: Box | None = None
-    candidates: list[Candidate] = field(default_factory=list)
-    error: str | None = None
-    width: int | None = None  # Of the upright picture, as is `height`.
-    height: int | None = None
-    reason: Reason | Literal["somebody_else"] | None = None  # Why the status is "unknown".
-    time: float | None = None  # Seconds into a video.
-    face: int | None = None  # The number that `enroll` and `reject` take, from 1.
-    named_by: Literal["user", "model"] | None = None
-    taken: str | None = None  # As in 2019-07-14T15:30:00.
-
-    def __hash__(self) -> int:
-        return hash((self.file, self.face, self.name))
-
-    def to_mapping(self) -> dict[str, Any]:
-        """Return the record that `--format json` prints."""
-        candidates = [{"name": one.name, "score": one.score} for one in self.candidates]
-        return vars(self) | {"candidates": candidates}
 
 
 class Judged(NamedTuple):

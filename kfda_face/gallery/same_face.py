@@ -17,8 +17,8 @@ from kfda_face.faces.descriptors import Traits
 from kfda_face.faces.face import Box
 
 FINGERPRINT_BYTES = 64
-FINGERPRINT_LEVELS = 4
-"""No cell of a copy's fingerprint differs by more grey levels than this."""
+WORST_CELL, MEAN_CELL = 16, 4
+"""How many grey levels a copy's fingerprint differs by. Resizing moves the edges of its cells."""
 PLACE_TOLERANCE = 0.3
 """A face's centre moves by less than this share of its size."""
 MOST_PAIRS = 4_000_000
@@ -127,7 +127,8 @@ def may_be_among(vectors: Vectors, known: Vectors, traits: Traits) -> Mask:
 def same_pictures(first: NDArray[np.uint8], second: NDArray[np.uint8]) -> Mask:
     """Compare fingerprints (..., 64), which broadcast."""
     differences = np.maximum(first, second) - np.minimum(first, second)
-    return np.asarray(differences.max(axis=-1) <= FINGERPRINT_LEVELS)
+    near_everywhere = differences.max(axis=-1) <= WORST_CELL
+    return np.asarray(near_everywhere & (differences.mean(axis=-1) <= MEAN_CELL))
 
 
 def _near(probes: Keys, known: Keys, limits: Limits) -> Iterator[tuple[Indices, Indices, Floats]]:

@@ -13,8 +13,9 @@ from kfda_face.gallery.memory import check_memory
 from kfda_face.gallery.model import Entry, Model, Photo, Setup, build_model
 from kfda_face.gallery.statements import stamped
 
-MOST_TAUGHT = 4000
-"""Beyond this many answered faces, those people who have most give a choice of theirs."""
+MOST_TAUGHT = 2000
+"""Beyond this many answered faces, those people who have most give a choice of theirs.
+Scoring a face takes time as the square of the number fitted."""
 LEAST_EACH = 10
 
 
