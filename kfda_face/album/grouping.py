@@ -10,7 +10,7 @@ import numpy as np
 from kfda_face.album.crops import CropsFolder, Sighting
 from kfda_face.album.library import Library
 from kfda_face.album.shots import is_one_shot
-from kfda_face.album.sightings import Sightings, each_person_once, sightings_in
+from kfda_face.album.sightings import Sightings, sightings_in
 from kfda_face.base.arrays import Indices
 from kfda_face.base.errors import DataError, SettingError
 from kfda_face.base.workers import Workers
@@ -27,8 +27,6 @@ from kfda_face.media.sources import PathLike, Photos
 from kfda_face.media.walking import Skipped
 from kfda_face.settings.auto import load_settings
 from kfda_face.settings.presets import AUTO, DEFAULT, Config
-
-__all__ = ["Group", "Grouping", "each_person_once", "group"]
 
 MOST_CHOSEN = 12
 TYPICAL = 0.8

@@ -12,8 +12,6 @@ from kfda_face.faces.face import Face
 ALONE = -1
 LINKING = 0.86
 """A face under this share of the sharp quality is too like other blurred ones to link any."""
-ANCHORING = 0.95
-"""Such a face joins only a group in which some face has this share."""
 LUCK, FEW = 1.5, 4
 """A pair must be this many decades above `same_person`, and up to this many faces somewhat less."""
 TWICE = 3
@@ -84,7 +82,7 @@ class Clustering:
         waiting = np.flatnonzero(~self._core)
         nearest, similarities = nearest_of(self._rows[waiting], means)
         # A group with no sharp face would draw in every blurred stranger.
-        anchored = np.array([self._sharpness[group].max() >= ANCHORING for group in groups])
+        anchored = np.array([self._sharpness[group].max() == 1 for group in groups])
         joining = (similarities >= self._prior.same_person) & anchored[nearest]
         for face, group in zip(waiting[joining], nearest[joining], strict=True):
             members[group].append(face)
