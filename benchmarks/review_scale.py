@@ -130,8 +130,9 @@ def large_album(data: Path, work: Path) -> None:
                 time.sleep(0.05)
             busy = sum(psutil.Process(review.process.pid).cpu_times()[:2])
             print(f"First face shown: {time.perf_counter() - started:.1f} s; {busy:.1f} s of CPU")
-            counts = review.settle()["counts"]
-            print(f"All judged and grouped: {time.perf_counter() - started:.0f} s; {counts}")
+            while review.api("status")["counts"]["photos"] < PHOTOS:
+                time.sleep(1)
+            print(f"All judged: {time.perf_counter() - started:.0f} s")
             seconds = time_answers(review)
             print(f"Answer saved: median {np.median(seconds):.3f} s, slowest {max(seconds):.3f} s")
             print(f"Peak memory, with the fitting process: {memory.bytes / 2**30:.2f} GiB")

@@ -49,7 +49,7 @@ def start(album):
     runs = []
 
     def start(*arguments, **options):
-        runs.append(Review(album, "--jobs", 1, *arguments, **options))
+        runs.append(Review(album, *arguments, "--jobs", 1, **options))
         runs[-1].settle()
         return runs[-1]
 

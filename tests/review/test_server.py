@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -11,10 +12,12 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import psutil
+from PIL import Image
 
 import kfda_face
 from benchmarks.review_driver import Review
-from tests.review.conftest import name_everybody
+from tests.conftest import needs
+from tests.review.conftest import name_everybody, names_in
 
 
 def ask(review, path, body=None, **headers):
@@ -101,6 +104,28 @@ def test_a_trained_model_of_crops_is_taken_as_it_is(kfda, model, probes):
         assert ask(review, urlsplit(review.address).path + "faces/0.jpg").status == 200
     records = kfda.json("identify", probes)
     assert shown == {(Path(one["file"]).name, *filter(None, [one["name"]])) for one in records}
+
+
+def test_a_folder_is_listed_once_however_it_is_spelled_and_copies_are_no_group(start, album):
+    with Image.open(album / "4.jpg") as photo:
+        photo.save(album / "copy.jpg", quality=70)
+    counts = start("./album/.").settle()["counts"]
+    assert (counts["photos"], counts["groups"]) == (9, 3)
+
+
+def test_a_person_from_tags_is_renamed_by_answers(start, kfda):
+    regions = "{AppliedToDimensions={W=320,H=240,Unit=pixel},RegionList=[%s]}"
+    region = "{Area={X=0.24,Y=0.39,W=0.24,H=0.4,Unit=normalized},Name=Tagged,Type=Face}"
+    needs(shutil.which("exiftool"), "ExifTool")
+    tag = f"-XMP-mwg-rs:RegionInfo={regions % region}"
+    subprocess.run(["exiftool", "-q", "-overwrite_original", tag, "album/5.jpg"], check=True)
+    review = start()
+    refusal = ask(review, urlsplit(review.address).path + "api/forget", {"name": "Tagged"})
+    assert b"only in the photos' own tags" in refusal.body
+    review.api("rename", {"name": "Tagged", "to": "alice"})
+    review.settle()
+    assert [person["name"] for person in review.api("people")] == ["alice"]
+    assert names_in(kfda, "album/5.jpg") == [("alice", "user")]
 
 
 def test_what_cannot_work_is_refused_before_the_page_opens(kfda, album):

@@ -1,17 +1,22 @@
 """The photos and faces of an open album, each with a number that lasts as long as it is open."""
 
+import os
 import threading
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from kfda_face.album.shots import is_one_shot
 from kfda_face.album.sightings import each_person_once
 from kfda_face.base.errors import DataError
 from kfda_face.faces.descriptors import Traits
 from kfda_face.faces.face import Face, Scan
 from kfda_face.media.frames import is_video
 from kfda_face.media.sources import Source
+
+MOST_REMEMBERED = 16
+"""Larger groups change with most answers, and are quickly seen to be several shots."""
 
 
 class NotInAlbumError(DataError):
@@ -34,6 +39,8 @@ class AlbumPhoto(NamedTuple):
     @property
     def is_video(self) -> bool:
         """Whether its faces come from frames."""
+        if self.scan.faces:  # Which spares opening the file.
+            return self.scan.faces[0].time is not None
         return is_video(self.scan.file)
 
 
@@ -45,6 +52,7 @@ class Catalogue:
         self._lock = threading.Lock()
         self._photos: dict[int, AlbumPhoto] = {}
         self._id_of_file: dict[str, int] = {}
+        self._one_shots: dict[frozenset[int], bool] = {}
         self.faces: list[Face] = []  # By id, as is `photo_ids`.
         self.photo_ids: list[int] = []
         self.version = 0
@@ -72,10 +80,27 @@ class Catalogue:
             raise NotInAlbumError("face")
         return photo
 
+    def is_one_shot(self, face_ids: Sequence[int]) -> bool:
+        """Say whether some faces are only copies of one, as in a photo and its Live Photo."""
+        key = frozenset(face_ids)
+        if key not in self._one_shots:  # Finding out may read the files.
+            photos = [self._photos.get(self.photo_ids[face_id]) for face_id in face_ids]
+            sightings = [
+                (photo.source, self.faces[face_id])
+                for photo, face_id in zip(photos, face_ids, strict=True)
+                if photo is not None
+            ]
+            is_one = len(sightings) < 2 or is_one_shot(sightings)
+            if len(key) > MOST_REMEMBERED:
+                return is_one
+            self._one_shots[key] = is_one
+        return self._one_shots[key]
+
     def put(self, source: Source, detected: Scan, scan: Scan) -> AlbumPhoto:
         """Add a photo or bring it up to date. Faces that have not changed keep their ids."""
         with self._lock:
-            photo_id = self._id_of_file.setdefault(str(source.path), len(self._id_of_file))
+            path = os.path.normpath(str(source.path))  # The index and the walk spell it apart.
+            photo_id = self._id_of_file.setdefault(path, len(self._id_of_file))
             before = self._photos.get(photo_id)
             earlier_ids = before.face_ids if before else ()
             face_ids = tuple(
@@ -85,7 +110,7 @@ class Catalogue:
             if before and before.face_ids == face_ids and before.scan.taken == scan.taken:
                 return before
             photo = AlbumPhoto(photo_id, source, detected, scan, face_ids, face_ids)
-            if photo.is_video:
+            if scan.faces and photo.is_video:
                 id_of = dict(zip(scan.faces, face_ids, strict=True))
                 listed = each_person_once(scan, self._traits)
                 photo = photo._replace(listed_ids=tuple(id_of[face] for face in listed))

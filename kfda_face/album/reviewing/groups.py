@@ -36,7 +36,8 @@ class Groups:
         faces = catalogue.faces[:count]
         pictures = np.array(catalogue.photo_ids[:count], np.intp)
         left_out = ~labels.listed | (labels.people != NOBODY)
-        self._groups = unnamed_groups(faces, pictures, traits, left_out, labels.ignored)
+        found = unnamed_groups(faces, pictures, traits, left_out, labels.ignored)
+        self._groups = [group for group in found if not catalogue.is_one_shot(group.tolist())]
         self._group_of = np.full(count, len(self._groups))  # One past the last stands for none.
         for number, group in enumerate(self._groups):
             self._group_of[group] = number

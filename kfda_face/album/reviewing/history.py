@@ -47,7 +47,7 @@ class History:
     def __init__(self, album: OpenAlbum) -> None:
         self._album = album
         self.changes: list[Change] = []
-        self._holding_names: list[Change] = []  # Their undoing would save names as they were then.
+        self._holding_names: list[Change] = []  # A later renaming makes their undoing unsafe.
 
     def answer(self, statements: Sequence[Statement]) -> Change:
         """Save some statements, all or none."""
@@ -111,14 +111,21 @@ class History:
     def rename(self, old: str, new: str) -> Change:
         """Rename somebody. A name that exists merges the two, which cannot be undone."""
         new = person_name(new)
-        is_merge = new != old and new in self._album.labels.face_counts
+        is_merge = new != old and self._exists(new)
         self._rename(old, new)
         if is_merge:
             return self._record(f"{old} merged into {new}", None, None)
-        return self._record(f"{old} renamed to {new}", None, partial(self._rename_back, old, new))
+        change = self._record(f"{old} renamed to {new}", None, partial(self._rename_back, old, new))
+        self._holding_names.append(change)
+        return change
 
     def forget(self, name: str) -> Change:
         """Erase a person. Nothing is kept from which that could be undone."""
+        if name not in self._album.live.current().names and self._tagged_as(name):
+            raise DataError(
+                f"The name {name} is only in the photos' own tags.",
+                "Remove it in the program that wrote it, or select the faces and choose Not.",
+            )
         self._rename(name, None)
         return self._record(f"{name} forgotten", None, None)
 
@@ -170,8 +177,31 @@ class History:
                 news.update(zip(photo.face_ids, theirs, strict=True))
             album.show_said(news)
 
+    def _exists(self, name: str) -> bool:
+        """Ask the model too, since the labels may lag behind it."""
+        return name in self._album.labels.face_counts or name in self._album.live.current().names
+
+    def _tagged_as(self, name: str) -> list[int]:
+        """Return the faces that have a name from their photo's XMP, and from no answer."""
+        stored = self._album.live.current().answers
+        naming = {answer.id for answer in stored if answer.kind == "is" and answer.name == name}
+        return [
+            face_id
+            for face_id, said in self._album.labels.said.items()
+            if said.name == name and naming.isdisjoint(said.ids)
+        ]
+
+    def _overrule(self, face_ids: Sequence[int], name: str) -> None:
+        """Rename tagged faces by answers, since the tags are not ours to change."""
+        catalogue = self._album.catalogue
+        answers = [
+            answer_about(catalogue.photo_with(face_id).scan, catalogue.faces[face_id], "is", name)
+            for face_id in face_ids
+        ]
+        self._give(face_ids, answers)
+
     def _rename_back(self, old: str, new: str) -> None:
-        if old in self._album.labels.face_counts:
+        if self._exists(old):
             raise DataError(f"Somebody else is now named {old}.", "Rename one of the two.")
         self._rename(new, old)
 
@@ -180,7 +210,10 @@ class History:
         if new is None:
             album.fitting.run(forget, old, album.live.path)
         else:
-            album.fitting.run(rename, old, new, album.live.path)
+            tagged = self._tagged_as(old)
+            if old in album.live.current().names or not tagged:
+                album.fitting.run(rename, old, new, album.live.path)
+            self._overrule(tagged, new)
         album.show_renamed(old, new)
         while self._holding_names:
             self._holding_names.pop().undo = None

@@ -13,7 +13,7 @@ class SidecarJob:
 
     def __init__(self, album: OpenAlbum) -> None:
         self._album = album
-        self._files = [photo.scan.file for photo in album.catalogue.photos() if not photo.is_video]
+        self._files = [photo.scan.file for photo in album.catalogue.photos()]
         self.total = len(self._files)
         self.done = 0
         self.running = True

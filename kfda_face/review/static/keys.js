@@ -3,6 +3,7 @@
 /** Run the command for a key, if `commands` has one and the key is not being typed as text. */
 export function runKey(event, commands) {
   if (event.defaultPrevented || event.altKey || event.isComposing) return;
+  if ((event.ctrlKey || event.metaKey) && event.shiftKey) return; // Redo must not undo.
   const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
   const name = event.ctrlKey || event.metaKey ? `Ctrl+${key}` : key;
   const command = commands?.[name];
