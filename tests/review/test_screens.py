@@ -59,9 +59,10 @@ def test_groups_are_named_skipped_and_ignored_by_keyboard(start, visit, kfda):
     page.keyboard.press("Tab")
     expect(page.get_by_role("combobox")).to_have_value(ODD_NAME)
     page.keyboard.press("Enter")
-    page.keyboard.press("Escape")
+    # Nobody is in a photo twice, so the face beside it loses the name.
+    expect(page.get_by_text(f"1 face named {ODD_NAME}, 1 face not {ODD_NAME}")).to_be_visible()
     page.get_by_role("navigation").get_by_role("link", name="People").click()
-    page.get_by_role("link", name=f"{ODD_NAME} 7 faces").click()
+    page.get_by_role("link", name=f"{ODD_NAME} 6 faces").click()
     expect(page.get_by_role("heading", level=1)).to_have_text(ODD_NAME)
 
 

@@ -52,6 +52,7 @@ class History:
     def answer(self, statements: Sequence[Statement]) -> Change:
         """Save some statements, all or none."""
         catalogue = self._album.catalogue
+        statements = [*statements, *self._displaced_by(statements)]
         face_ids = []
         answers = []
         for kind, their_ids, name in statements:
@@ -176,6 +177,25 @@ class History:
             for photo, theirs in zip(photos, found, strict=True):
                 news.update(zip(photo.face_ids, theirs, strict=True))
             album.show_said(news)
+
+    def _displaced_by(self, statements: Sequence[Statement]) -> list[Statement]:
+        """Take a name from the other faces of a photo that had it, as `enroll` does."""
+        catalogue, labels = self._album.catalogue, self._album.labels
+        mentioned = {face_id for statement in statements for face_id in statement.face_ids}
+        displaced = []
+        for kind, face_ids, name in statements:
+            if kind != "is" or name is None:
+                continue
+            photos = [catalogue.photo_with(face_id) for face_id in face_ids]
+            others = {one for photo in photos if not photo.is_video for one in photo.face_ids}
+            holders = [
+                face_id
+                for face_id in sorted(others - mentioned)
+                if labels.said.get(face_id, Said()).name == person_name(name)
+            ]
+            if holders:
+                displaced.append(Statement("not", holders, name))
+        return displaced
 
     def _exists(self, name: str) -> bool:
         """Ask the model too, since the labels may lag behind it."""

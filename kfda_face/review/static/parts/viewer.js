@@ -173,7 +173,8 @@ export function openPhotos(photos, position) {
 }
 
 function noteOn(face) {
-  const source = face.settled ? "You said so" : (face.name || face.ignored) && "Recognised";
+  const settledBy = face.answered ? "You said so" : "From the photo's tags";
+  const source = face.settled ? settledBy : (face.name || face.ignored) && "Recognised";
   const rejected = face.rejected.length > 0 && `Not ${face.rejected.join(", ")}`;
   return [face.time !== null && clockOf(face.time), source, rejected].filter(Boolean).join(" · ");
 }
