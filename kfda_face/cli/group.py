@@ -11,6 +11,7 @@ from kfda_face.base.errors import SettingError
 from kfda_face.cli.console import emit, notify
 from kfda_face.cli.options import format_option, worker_options
 from kfda_face.cli.photo_options import descriptor_option, index_option, min_face_option
+from kfda_face.gallery.notices import command_line
 from kfda_face.reports.group_sheet import (
     check_report_folder,
     format_groups,
@@ -52,10 +53,16 @@ def command(photos: tuple[str, ...], report: str | None, form: str, **options: A
     if report:
         notify([f"Wrote {write_group_report(report, grouping, options['workers'])}"])
     if output and grouping.groups:
+        notify([_next_step(output, options["model"])])
+
+
+def _next_step(output: str, model: str | None) -> str:
+    """Say how to learn the groups. `train` would replace a model's people, so it gets `enroll`."""
+    if model is None:
         train = shlex.join(["kfda", "train", output])
-        notify(
-            [f"In {output}, rename the folders that matter and delete the others. Then: {train}"]
-        )
+        return f"In {output}, rename the folders that matter and delete the others. Then: {train}"
+    enroll = command_line("enroll", model, "NAME", os.path.join(output, "GROUP"))
+    return f"To name a group: {enroll}"
 
 
 def _folder(path: str) -> str:

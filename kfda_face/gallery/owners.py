@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kfda_face.base.arrays import Floats, Vectors, evenly_spaced
+from kfda_face.base.arrays import Floats, Vectors, evenly_spaced, repeated
 from kfda_face.faces.face import Scan
 from kfda_face.settings.schema import Settings
 
@@ -56,6 +56,19 @@ def owners_of(
         for index, scan, support in zip(indices, theirs, supports, strict=True):
             if not is_plain(scan):
                 owners[index] = _owner(scan, support, settled, len(theirs) + len(enrolled) == 1)
+    return _without_shared_guesses(owners, scans, people)
+
+
+def _without_shared_guesses(
+    owners: list[Owner], scans: Sequence[Scan], people: Sequence[str]
+) -> list[Owner]:
+    """Drop a guess at a face that a copy of the photo gives to somebody else."""
+    faces = [(scan.digest, owner.face) for scan, owner in zip(scans, owners, strict=True)]
+    for places in repeated(faces):
+        if scans[places[0]].digest and len({people[place] for place in places}) > 1:
+            for place in places:
+                if owners[place].guessed:
+                    owners[place] = Owner(None)
     return owners
 
 

@@ -8,10 +8,11 @@ from kfda_face.core.open_set.fitting import fit_prior
 from kfda_face.core.open_set.label_noise import outliers
 from kfda_face.core.open_set.threshold import Threshold
 from kfda_face.core.recogniser import fit
-from kfda_face.faces.face import Face
+from kfda_face.faces.face import Box, Detection, Face, Pose, Scan
 from kfda_face.gallery import tracks
 from kfda_face.gallery.judging import Judge
 from kfda_face.gallery.notices import look_alike
+from kfda_face.gallery.owners import Owner, owners_of
 from kfda_face.gallery.questions import questions
 from kfda_face.gallery.verdicts import NOBODY, Constraint, Lessons
 from kfda_face.settings.auto import load_settings
@@ -160,3 +161,11 @@ def test_a_fitted_prior_keeps_other_strangers_to_the_rate():
     assert threshold.accepts(theirs, np.zeros(599, int), 0.01).mean() > 0.95
     with pytest.raises(DataError, match="too few people"):
         fit_prior(people[:10], np.arange(10))
+
+
+def test_one_face_is_not_guessed_for_two_people():
+    boxes = (Box(350, 150, 300, 300), Box(0, 0, 60, 60))
+    seen = [Detection(box, Pose(0, 0, box.width)) for box in boxes]
+    scan = Scan("a.jpg", tuple(map(Face, (MAN, WOMAN), seen, strict=True)), (1000, 600), "digest")
+    assert owners_of([scan], ["dad"], SETTINGS) == [Owner(0, guessed=True)]
+    assert owners_of([scan, scan], ["dad", "mum"], SETTINGS) == [Owner(None)] * 2
