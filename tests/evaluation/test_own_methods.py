@@ -79,7 +79,7 @@ def test_features_get_the_splits_of_the_photos_whatever_comes_first(kfda, hard):
     np.savez("hog.npz", paths=list(vectors), vectors=list(vectors.values()))
     (alone,) = kfda.json("evaluate", "faces", "--features", "hog.npz")
     beside, _ = kfda.json("evaluate", "faces", "--config", "mine/hog.toml", "--config", "gabor")
-    assert alone["config"] == "features features=hog.npz"
+    assert alone["config"] == "features=hog.npz"
     assert alone["accuracies"] == beside["accuracies"]
     assert alone["duplicates"] == [["faces/p0/0.png", "faces/p0/copy.jpg"]]
     kfda("tune", "faces", "--config", "mine/hog.toml", "--folds", 2, "--output", "mine/t.toml")

@@ -11,10 +11,12 @@ import numpy as np
 from kfda_face.base.arrays import Indices
 from kfda_face.base.errors import SettingError, suggest
 from kfda_face.base.text import person_name
-from kfda_face.media.datasets.sheets import number_in
+from kfda_face.media.datasets.sheets import is_number, number_in
 from kfda_face.media.walking import natural_key
 
 EMPTY = "(empty)"
+MISSING = ("na", "n/a", "#n/a", "nan", "null", "none")
+"""How R, pandas and spreadsheets write a number that is not known."""
 MOST_GROUPS = 1000
 
 type Columns = Mapping[str, Sequence[str]]
@@ -70,7 +72,11 @@ class Grouping:
             remedy = "Give a list with a first line of headings, such as path,label,age."
             remedy = suggest(self.column, list(columns)) if len(columns) > 1 else remedy
             raise SettingError(f"The data set has no column '{self.column}'.", remedy)
-        return [person_name(cell) for cell in columns[heading]]
+        cells = [person_name(cell) for cell in columns[heading]]
+        known = ["" if cell.lower() in MISSING else cell for cell in cells]
+        # Among words, NA may be a place and None an answer.
+        numeric = self.cuts or all(is_number(cell) for cell in known if cell)
+        return known if numeric else cells
 
     def _places(self, cells: Sequence[str]) -> tuple[list[str], Indices]:
         """Return the groups' names in order, and each cell's place among them."""

@@ -87,12 +87,23 @@ def _plain_pairs(sheet: Sheet, dataset: Dataset) -> Pairs:
     samples = _samples(sheet, np.repeat(list(rows), 2).tolist(), files, dataset).reshape(-1, 2)
     same = np.array([_is_same(sheet.place(n), cells[same_column]) for n, cells in rows.items()])
     named = {} if fold_column is None else {n: cells[fold_column] for n, cells in rows.items()}
+    given = _given_folds(sheet, named) if any(named.values()) else None
+    kept = np.flatnonzero(~_says_nothing_new(samples, same))
+    if len(kept) < len(rows):
+        dataset.notes.append(f"Left out {_idle_pairs(sheet, len(rows) - len(kept))}.")
+    samples = samples[kept]
+    same = same[kept]
+
     by_name = _by_name(dataset, samples)
-    fold = _given_folds(sheet, named) if any(named.values()) else _dealt(by_name, same)
-    if fold.max() < 1 or any(len(set(same[fold != k])) < 2 for k in range(fold.max() + 1)):
+    fold = (
+        _dealt(by_name, same) if given is None else np.unique(given[kept], return_inverse=True)[1]
+    )
+    last = fold.max(initial=0)
+    if last < 1 or any(len(set(same[fold != k])) < 2 for k in range(last + 1)):
         raise DataError(
             f"{sheet.path} has too few pairs to set a threshold on some and score the others.",
-            "Give at least two folds with matched pairs, and two with mismatched pairs.",
+            "Give at least two folds with matched pairs, and two with mismatched pairs. "
+            "A repeated pair, or a photo with itself, does not count.",
         )
     people = np.array(dataset.people)[samples]
     contrary = int(np.count_nonzero((people[:, 0] == people[:, 1]) != same))
@@ -103,11 +114,27 @@ def _plain_pairs(sheet: Sheet, dataset: Dataset) -> Pairs:
     order = by_name[np.argsort(fold[by_name], kind="stable")]
     table = list(rows.values())
     columns = {
-        heading: [table[row][place] for row in order]
+        heading: [table[row][place] for row in kept[order]]
         for place, heading in enumerate(headings)
         if heading and place not in (left, right)
     }
     return Pairs(samples[order], same[order], fold[order], columns)
+
+
+def _says_nothing_new(samples: Indices, same: Mask) -> Mask:
+    """Mark each pair of a photo with itself, and each that an earlier line has in either order.
+
+    The first kind always matches. The second would set the threshold that it is scored at.
+    """
+    claims = np.column_stack([np.sort(samples, axis=1), same])
+    repeats = np.ones(len(claims), bool)
+    repeats[np.unique(claims, axis=0, return_index=True)[1]] = False
+    idle: Mask = repeats | (samples[:, 0] == samples[:, 1])
+    return idle
+
+
+def _idle_pairs(sheet: Sheet, count: int) -> str:
+    return f"{count_of(count, 'line')} of {sheet.path} with a repeated pair, or one photo twice"
 
 
 def _samples(sheet: Sheet, lines: Sequence[int], files: Sequence[str], dataset: Dataset) -> Indices:
@@ -140,7 +167,8 @@ def _given_folds(sheet: Sheet, named: dict[int, str]) -> Indices:
 def _by_name(dataset: Dataset, samples: Indices) -> Indices:
     """Return the pairs in order of name, so that the order of the lines cannot matter."""
     keys = list(zip(map(natural_key, dataset.people), dataset.short_names, strict=True))
-    return np.array(sorted(range(len(samples)), key=lambda row: [keys[i] for i in samples[row]]))
+    order = sorted(range(len(samples)), key=lambda row: [keys[i] for i in samples[row]])
+    return np.array(order, np.intp)
 
 
 def _dealt(order: Indices, same: Mask) -> Indices:
@@ -177,6 +205,9 @@ def _lfw_pairs(sheet: Sheet, dataset: Dataset) -> Pairs:
             "pairs.",
             "List the pairs fold by fold.",
         )
+    idle = int(np.count_nonzero(_says_nothing_new(found, same)))
+    if idle:  # The form fixes each fold's size, and published figures count these.
+        dataset.notes.append(f"Kept {_idle_pairs(sheet, idle)}.")
     return Pairs(found, same, fold)
 
 

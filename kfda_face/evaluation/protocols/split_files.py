@@ -13,7 +13,7 @@ from kfda_face.base.errors import DataError
 from kfda_face.base.text import count_of, read_text, some_of
 from kfda_face.evaluation.protocols.samples import Samples
 from kfda_face.evaluation.protocols.splitting import Split
-from kfda_face.media.datasets.matching import samples_named
+from kfda_face.media.datasets.matching import samples_called
 from kfda_face.media.datasets.matlab import read_mat
 from kfda_face.media.walking import natural_key
 
@@ -121,7 +121,7 @@ def _located(saved: dict[str, Any], samples: Samples, same_pixels: bool) -> Indi
             by_content[key].append(index)
         choices = [by_content[key] for key in zip(saved["people"], saved["digests"], strict=True)]
     else:
-        choices = samples_named(saved["files"], dataset)
+        choices = samples_called(saved["files"], dataset)
     # A file that is listed twice is two samples, which are taken in turn.
     taken: Counter[int] = Counter()
     found = []

@@ -35,7 +35,10 @@ class Variant:
     @property
     def name(self) -> str:
         """What tables call it, such as "thesis degree=3"."""
-        return " ".join([self.base, *(f"{name}={spelled(value)}" for name, value in self.changes)])
+        changes = [f"{name}={spelled(value)}" for name, value in self.changes]
+        if self.base == FEATURES and "features" in dict(self.changes):
+            return " ".join(changes)
+        return " ".join([self.base, *changes])
 
     @property
     def choice(self) -> Choice:

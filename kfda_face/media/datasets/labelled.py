@@ -11,7 +11,7 @@ from kfda_face.media.datasets.folders import LAYOUT, list_folder
 from kfda_face.media.datasets.lists import list_lines
 from kfda_face.media.datasets.matlab import mat_variables, npz_variables
 from kfda_face.media.datasets.sheets import read_sheet
-from kfda_face.media.datasets.tables import is_table, list_table
+from kfda_face.media.datasets.tables import is_table, list_table, unused_features
 from kfda_face.media.pictures import is_image
 from kfda_face.media.sources import PathLike, Photos, path_of, sources_of
 
@@ -62,7 +62,11 @@ def open_samples(faces: Labelled, exclude: Sequence[str], layout: Layout) -> Dat
 
 def _list_sheet(path: str, exclude: Sequence[str], layout: Layout) -> Dataset:
     sheet = read_sheet(path)
-    return list_table(sheet, layout) if is_table(sheet, layout) else list_lines(sheet, exclude)
+    if is_table(sheet, layout):
+        return list_table(sheet, layout)
+    dataset = list_lines(sheet, exclude)
+    dataset.notes += unused_features(sheet)
+    return dataset
 
 
 def list_people(photos: Mapping[str, Photos], exclude: Sequence[str]) -> Dataset:

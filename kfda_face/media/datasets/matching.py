@@ -1,16 +1,47 @@
 """Find the samples that another file names, wherever the data set lay when that was written."""
 
+import filecmp
 import os
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from kfda_face.media.datasets.dataset import Dataset
+from kfda_face.media.sources import Source
 
 type _Parts = tuple[str, ...]
 
 
-def samples_named(names: Sequence[str], dataset: Dataset, folder: str = "") -> list[list[int]]:
+def samples_named(names: Sequence[str], dataset: Dataset, folder: str) -> list[list[int]]:
+    """As `samples_called`, but a name that is a file never means a photo with other bytes."""
+    found = samples_called(names, dataset, folder)
+    return [
+        [index for index in samples if not _is_another_file(name, folder, dataset.sources[index])]
+        for name, samples in zip(names, found, strict=True)
+    ]
+
+
+def _is_another_file(name: str, folder: str, photo: Source) -> bool:
+    """Say whether a path, from `folder` or else the current one, is a file unlike the photo's."""
+    if not (photo.path and os.path.isfile(photo.path)):
+        return False
+    places = (os.path.join(base, name.replace("\\", "/")) for base in (folder, ""))
+    file = next(filter(os.path.isfile, places), None)
+    if file is None or os.path.samefile(file, photo.path):
+        return False
+    try:
+        return not filecmp.cmp(file, photo.path, shallow=False)
+    except OSError:
+        return True
+
+
+def is_moved(name: str, photo: Source) -> bool:
+    """Say whether a name has first folders that the photo's path has not."""
+    parts = tuple(part for part in _parts(name) if part != "..")
+    return photo.path is not None and _parts(photo.path)[-len(parts) :] != parts
+
+
+def samples_called(names: Sequence[str], dataset: Dataset, folder: str = "") -> list[list[int]]:
     """Return the samples that each name means: usually one, but a photo may be listed twice.
 
     A name is a path from `folder`, or the end of a sample's path, or its path with the first
@@ -46,11 +77,14 @@ def _parts(path: str) -> _Parts:
 def _usual_move(
     names: Sequence[_Parts], endings: dict[_Parts, set[_Parts]]
 ) -> tuple[_Parts, _Parts]:
-    """Return the first folders of most names, and those that stand in their place in the data."""
+    """Return the first folders of most names, and those that stand in their place in the data.
+
+    A tie goes to the move that changes least: old/test to test, and not old/train to test.
+    """
     moves: Counter[tuple[_Parts, _Parts]] = Counter()
-    for name in names:
+    for name in dict.fromkeys(names):
         longest = next((name[i:] for i in range(len(name)) if name[i:] in endings), None)
         if longest and len(endings[longest]) == 1:
             (path,) = endings[longest]
             moves[name[: -len(longest)], path[: -len(longest)]] += 1
-    return max(moves, key=moves.__getitem__, default=((), ()))
+    return max(moves, key=lambda move: (moves[move], -len(move[1])), default=((), ()))

@@ -17,6 +17,8 @@ from kfda_face.media.datasets.sheets import Rows, Sheet, is_number, looks_like_p
 
 SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average")
 """What spreadsheets call a last row that is no sample."""
+FEWEST_FEATURES = 8
+"""A list of photos with this many columns of numbers may be meant as a table of features."""
 _FORMAT = "Write one sample a line: its numbers, and its label in a column headed 'label'."
 
 
@@ -72,10 +74,22 @@ class Table:
 
 def is_table(sheet: Sheet, layout: Layout) -> bool:
     """Say whether a sheet holds numbers. A list of photos does not, whatever its other columns."""
-    rows = list(sheet.rows.values())
-    if not rows or sum(map(is_number, rows[len(rows) // 2])) < 2:
+    if _numbers_in_a_row(sheet) < 2:
         return False
-    return layout.features or not any(_names_a_file(sheet, cells) for cells in islice(rows, 20))
+    first_rows = islice(sheet.rows.values(), 20)
+    return layout.features or not any(_names_a_file(sheet, cells) for cells in first_rows)
+
+
+def unused_features(sheet: Sheet) -> list[str]:
+    """Return a notice if a sheet that was read as a list of photos seems to hold features too."""
+    count = _numbers_in_a_row(sheet)
+    if count < FEWEST_FEATURES:
+        return []
+    notice = (
+        f"{sheet.path} was read as a list of photos, so its {count:,} columns of numbers are not "
+        "the features. To score them instead, give `evaluate` --descriptor features."
+    )
+    return [notice]
 
 
 def list_table(sheet: Sheet, layout: Layout) -> Dataset:
@@ -109,6 +123,11 @@ def list_table(sheet: Sheet, layout: Layout) -> Dataset:
         remedy = "To choose, give --variables FEATURES,LABELS, as in 'f*,label' or 3..130,1."
         dataset.notes.append(f"{table.left_out_notice(left_out)} {remedy}")
     return dataset
+
+
+def _numbers_in_a_row(sheet: Sheet) -> int:
+    rows = list(sheet.rows.values())
+    return sum(map(is_number, rows[len(rows) // 2])) if rows else 0
 
 
 def _names_a_file(sheet: Sheet, cells: Sequence[str]) -> bool:
