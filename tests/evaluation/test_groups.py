@@ -91,7 +91,12 @@ def test_groups_of_pairs_share_each_folds_threshold(kfda, listed):
 
 @pytest.mark.parametrize(
     ("by", "message"),
-    [("agee", "Did you mean 'Age'"), ("sex=1", "not a number"), ("age=x", "cannot be")],
+    [
+        ("agee", "Did you mean 'Age'"),
+        ("sex=1", "not a number"),
+        ("age=x", "cannot be"),
+        (["age=3", "age=9"], "two ways"),
+    ],
 )
 def test_unusable_columns_are_explained(listed, by, message):
     with pytest.raises(KfdaError, match=message):

@@ -53,6 +53,28 @@ def test_a_row_is_named_for_its_file_once(probes):
     assert result.config == "features=own.npz"
 
 
+def test_tuning_on_features_keeps_copies_of_a_photo_together():
+    for name in NAMES:
+        Path("copies", name).parent.mkdir(parents=True, exist_ok=True)
+        face(int(name[1]), 0).save(Path("copies", name))
+    with pytest.raises(KfdaError, match="too few photos"):
+        kfda_face.tune("copies", features=write_features("copies"), folds=2)
+
+
+def test_nameless_data_sets_are_told_apart(probes):
+    sets = [{own.name: own for own in Path(folder).iterdir()} for folder in ("train", "test")]
+    results = kfda_face.evaluate(sets, "thesis", repeats=1)
+    assert [result.dataset for result in results] == ["the given photos 1", "the given photos 2"]
+
+
+def test_a_split_without_a_usable_photo_gives_the_cause(probes):
+    for person in range(3):
+        Path(f"test/p{person}/0.png").write_bytes(Path("test/p0/1.png").read_bytes()[: 60 + person])
+    with pytest.raises(KfdaError) as raised:
+        kfda_face.evaluate("test", "thesis", protocol="first:1")
+    assert "0.png" in raised.value.remedy
+
+
 def test_a_list_says_that_its_numbers_are_not_the_features(probes):
     lines = [",".join([f"test/{name}", name[:2], *map(str, NOISE[0])]) for name in NAMES]
     Path("list.csv").write_text("\n".join(["path,label,a,b,c,d,e,f,g,h", *lines]))

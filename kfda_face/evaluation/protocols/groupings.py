@@ -40,6 +40,16 @@ class Grouping:
             raise SettingError(f"--by cannot be '{text}'.", remedy)
         return cls(column.strip(), tuple(sorted(numbers)))
 
+    @classmethod
+    def parse_all(cls, texts: Sequence[str]) -> list[Grouping]:
+        """Read several. Results hold their groups by column, so each column comes once."""
+        by_column: dict[str, Grouping] = {}
+        for grouping in map(cls.parse, texts):
+            if by_column.setdefault(grouping.column, grouping) != grouping:
+                problem = f"--by splits '{grouping.column}' in two ways."
+                raise SettingError(problem, "Give each column once, with all of its numbers.")
+        return list(by_column.values())
+
     def is_in(self, columns: Columns) -> bool:
         """Say whether one of these columns has the heading, in any case."""
         return self._heading(columns) is not None

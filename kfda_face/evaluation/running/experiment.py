@@ -18,7 +18,7 @@ from kfda_face.evaluation.protocols.splitting import Protocol, Split
 from kfda_face.evaluation.running.model_runs import SEEN, scan_probes, score_model
 from kfda_face.evaluation.running.pair_runs import run_pairs
 from kfda_face.evaluation.running.results import Groups, Result
-from kfda_face.evaluation.running.scanned_set import ScannedSet
+from kfda_face.evaluation.running.scanned_set import ScannedSet, plain_samples
 from kfda_face.evaluation.running.split_runs import run_splits
 from kfda_face.evaluation.running.variants import Variant
 from kfda_face.faces.face import Scan
@@ -28,7 +28,6 @@ from kfda_face.gallery.training import train
 from kfda_face.media.datasets.dataset import Dataset
 from kfda_face.media.datasets.feature_files import with_features
 from kfda_face.media.walking import Skipped
-from kfda_face.settings.auto import Choice, load_settings
 
 
 @dataclass(frozen=True, eq=False)
@@ -168,8 +167,7 @@ class Experiment:
             samples = samples or scanned.samples
             yield variants, scanned
         for variants, own in zip(from_files, featured, strict=True):
-            plain = Choice("thesis", load_settings("thesis", find_faces="never"))
-            samples = samples or ScannedSet.of(self.name, dataset, plain, self.workers).samples
+            samples = samples or plain_samples(self.name, dataset, self.workers)
             yield variants, ScannedSet.of_vectors(replace(samples, dataset=own), variants[0].choice)
 
     def _views(self, clean: ScannedSet) -> list[ScannedSet]:

@@ -89,15 +89,15 @@ def evaluate(
     layout = layout_for(requests, variables, shape)
     protocols = Protocol.parse_all(_several(protocol or DEFAULT_PROTOCOL))
     degradations = parse_degradations(_several(degrade))
-    groupings = [Grouping.parse(text) for text in _several(by)]
+    groupings = Grouping.parse_all(_several(by))
     blank = Experiment("", (), degradations, groupings, seed, workers or Workers())
     if model:
         training, probes = (datasets, tests) if tests else ([], datasets)
         return list(_on_model(blank, requests, layout, model, training, probes))
 
     results = []
-    for given in datasets:
-        run = replace(blank, name=name_of(given))
+    for dataset_name, given in _distinct_names(datasets).items():
+        run = replace(blank, name=dataset_name)
         dataset = open_for(requests, given, layout)
         if tests:
             run = replace(run, variants=variants_of(requests, dataset))
@@ -123,7 +123,7 @@ def _distinct_names(datasets: Sequence[Labelled]) -> dict[str, Labelled]:
     """Number the data sets that have no name of their own."""
     named = {}
     for number, dataset in enumerate(datasets, 1):
-        nameless = isinstance(dataset, Mapping) and len(datasets) > 1
+        nameless = isinstance(dataset, Mapping | Dataset) and len(datasets) > 1
         named[f"{name_of(dataset)} {number}" if nameless else name_of(dataset)] = dataset
     return named
 

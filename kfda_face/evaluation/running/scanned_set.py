@@ -25,9 +25,10 @@ from kfda_face.gallery.model import Setup
 from kfda_face.gallery.owners import is_plain, owners_of, reason_unused
 from kfda_face.gallery.training import describe_dataset
 from kfda_face.media.datasets.dataset import Dataset, Sample
+from kfda_face.media.datasets.feature_files import with_features
 from kfda_face.media.sources import Source
 from kfda_face.media.walking import Skipped
-from kfda_face.settings.auto import Choice
+from kfda_face.settings.auto import Choice, load_settings
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +57,15 @@ class ScannedSet:
         """Take the vectors that a data set holds."""
         setup = Setup(choice.settings, Framing(), choice.config)
         return cls(samples, _scans_of_vectors(samples.dataset), setup)
+
+    @classmethod
+    def of_feature_file(
+        cls, name: str, dataset: Dataset, choice: Choice, workers: Workers
+    ) -> ScannedSet:
+        """Take the vectors of the file that the settings name."""
+        featured = with_features(dataset, choice.settings.features)
+        samples = plain_samples(name, dataset, workers)
+        return cls.of_vectors(replace(samples, dataset=featured), choice)
 
     def degraded(self, degradation: Degradation, seed: int, workers: Workers) -> ScannedSet:
         """Spoil every image, and describe it as a model of the clean ones would a probe."""
@@ -126,6 +136,9 @@ class ScannedSet:
         train, scored = split.train[rows >= 0], self.probe_rows[split.probes] >= 0
         if not len(train):
             problem = f"A split of {self.samples.name} has no usable training photo."
+            failed = [self.scans[index] for index in split.train if not self.scans[index].faces]
+            if failed:
+                raise DataError(problem, f"{failed[0].file}: {reason_unused(failed[0])}")
             raise DataError(problem, "Train on more photos of each person.")
         probes = split.probes[scored]
         return Fold(
@@ -149,6 +162,12 @@ class ScannedSet:
         first = np.searchsorted(self.owners, np.arange(len(faces)) if samples is None else samples)
         offsets = np.array([-1 if face is None else face for face in faces], np.intp)
         return np.where(offsets < 0, -1, first + offsets)
+
+
+def plain_samples(name: str, dataset: Dataset, workers: Workers) -> Samples:
+    """Read the photos only to find their near-duplicates, which a user's vectors cannot show."""
+    plain = Choice("thesis", load_settings("thesis", find_faces="never"))
+    return ScannedSet.of(name, dataset, plain, workers).samples
 
 
 def _scans_of_vectors(dataset: Dataset) -> list[Scan]:

@@ -17,7 +17,6 @@ from kfda_face.evaluation.running.variants import layout_for, open_for, variants
 from kfda_face.faces.descriptors.own_network import OwnNetwork
 from kfda_face.faces.descriptors.own_statistics import Statistics
 from kfda_face.gallery.memory import check_dataset_fits
-from kfda_face.media.datasets.feature_files import with_features
 from kfda_face.media.datasets.labelled import Labelled, name_of
 from kfda_face.media.walking import Skipped
 from kfda_face.settings.presets import DEFAULT, Config, Request
@@ -87,9 +86,8 @@ def tune(
     choice = variants_of([request], dataset)[0].choice
     # Any number of components has the memory check allow for an eigendecomposition.
     check_dataset_fits(dataset, replace(choice.settings, components=1))
-    if choice.settings.feature_file:
-        dataset = with_features(dataset, choice.settings.features)
-    scanned = ScannedSet.of(name_of(faces), dataset, choice, workers)
+    scan = ScannedSet.of_feature_file if choice.settings.feature_file else ScannedSet.of
+    scanned = scan(name_of(faces), dataset, choice, workers)
     samples = scanned.samples
     outer = splitting.folds(samples, samples.by_name(), folds, seed)
     inner = [_enough(splitting.folds(samples, split.train, INNER_FOLDS, seed)) for split in outer]

@@ -1,5 +1,6 @@
 """The rows of a comparison: requests, settled for one data set and given their names."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -114,6 +115,8 @@ def _variant(request: Request, dataset: Dataset) -> Variant:
         usual = replace(preset_settings(FOR_STUDIOS), descriptor=FEATURES)
         shown += [name for name in DECLARATIONS if getattr(settings, name) != getattr(usual, name)]
     values = {name: getattr(settings, name) for name in shown if variant.acts(name)}
+    if "network" in values:  # Its whole path would end up in a paper's tables.
+        values["network"] = os.path.basename(settings.network)
     changes = tuple((name, value) for name, value in values.items() if value != variant.base)
     return replace(variant, changes=changes)
 
