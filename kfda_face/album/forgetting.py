@@ -13,7 +13,10 @@ from kfda_face.gallery.notices import command_line
 from kfda_face.gallery.storage import DEFAULT_MODEL
 from kfda_face.media.sources import PathLike, Paths, Photos, paths_in
 
-_ELSEWHERE = "folders from --sort, --annotate and group, your photo library, reports and backups"
+_ELSEWHERE = (
+    "folders from --sort, --annotate and group, the paths of other people's photos, your photo "
+    "library, reports and backups"
+)
 
 
 def forget(

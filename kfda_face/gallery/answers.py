@@ -187,11 +187,6 @@ class Answers:
         return {str(name): rows for name, rows in self.in_force("is").items()}
 
     @cached_property
-    def named(self) -> dict[str, Vectors]:
-        """The faces that each person has been given."""
-        return {name: self.vectors[rows] for name, rows in self.named_rows.items()}
-
-    @cached_property
     def rejected(self) -> dict[str, Vectors]:
         """The faces that are not each person."""
         return {str(name): self.vectors[rows] for name, rows in self.in_force("not").items()}

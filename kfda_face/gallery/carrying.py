@@ -10,7 +10,7 @@ from kfda_face.faces.face import Face, Scan
 from kfda_face.faces.scanning import Scanner
 from kfda_face.faces.video_scans import scan_files
 from kfda_face.gallery.answers import Answer, Answers, NewAnswer
-from kfda_face.gallery.drawn import position_of, scan_of_box
+from kfda_face.gallery.drawn import may_be_on, position_of, scan_of_box
 from kfda_face.media.sources import Source
 
 
@@ -29,7 +29,7 @@ def described_again(
     lost = []
     for answer in answers:
         scan = by_path.get(answer.path or "")
-        face = _face_of(answer, scan, scanner) if scan and scan.size == answer.size else None
+        face = _face_of(answer, scan, scanner) if scan else None
         if scan and face:
             drawn = face not in scan.faces
             changed = answer._replace(box=face.box, drawn=drawn, quality=face.quality)
@@ -43,6 +43,9 @@ def described_again(
 
 
 def _face_of(answer: Answer, scan: Scan, scanner: Scanner) -> Face | None:
+    # Cameras reuse names, so another photo may have the path by now.
+    if scan.size != answer.size or not may_be_on(answer, scan):
+        return None
     frame = replace(scan, faces=tuple(face for face in scan.faces if face.time == answer.time))
     if answer.box is None or (frame.faces and frame.faces[0].box is None):
         return frame.faces[frame.central] if frame.faces else None

@@ -46,7 +46,7 @@ def with_drawn(model: Model, scanner: Scanner, source: Source, scan: Scan) -> Sc
     """Add the faces that were drawn on this photo, after the others so that their numbers stay."""
     answers = model.answers
     for row in answers.drawn_rows:
-        if not _may_be_on(answers[row], scan):
+        if not _is_worth_decoding(answers[row], scan):
             continue
         box = _scaled(answers[row], scan.size)
         again = scan_of_box(scanner, source, box).faces
@@ -85,15 +85,18 @@ def pose_of(box: Box) -> Pose:
     return Pose(box.left + box.width / 2, box.top + box.height / 2, side)
 
 
-def _may_be_on(answer: Answer, scan: Scan) -> bool:
-    """Say whether the photo is worth decoding, to see if it has the answer's face."""
-    if scan.error or (scan.faces and scan.faces[0].time is not None):
-        return False
+def may_be_on(answer: Answer, scan: Scan) -> bool:
+    """Say whether the scan may be of the picture that the answer was given on."""
     fingerprint = scan.fingerprint
     if not (fingerprint and answer.fingerprint):
         return scan.size == answer.size
-    drawn_on = np.frombuffer(bytes.fromhex(answer.fingerprint), np.uint8)
-    return bool(same_pictures(np.frombuffer(fingerprint, np.uint8), drawn_on))
+    given_on = np.frombuffer(bytes.fromhex(answer.fingerprint), np.uint8)
+    return bool(same_pictures(np.frombuffer(fingerprint, np.uint8), given_on))
+
+
+def _is_worth_decoding(answer: Answer, scan: Scan) -> bool:
+    is_video = bool(scan.faces) and scan.faces[0].time is not None
+    return not (scan.error or is_video) and may_be_on(answer, scan)
 
 
 def _scaled(answer: Answer, size: tuple[int, int]) -> Box:

@@ -76,11 +76,14 @@ def enroll(
 
         change = Change(old, notes=dataset.notes)
         all_said = said_of(old, scans)
-        replaced: list[str] = []
+        replaced: list[NewAnswer] = []
         if pointed:
             faces = pointed_at(scanner, dataset.sources, scans, face, box)
             chosen = [(0, one) for one in faces]
-            replaced = _other_faces(old, name, scans[0], all_said[0], faces)
+            replaced = [
+                answer_on(scanner, dataset.sources[0], scans[0], other, "not", name)
+                for other in _other_faces(name, scans[0], all_said[0], faces)
+            ]
         else:
             chosen, skipped, guesses = faces_owned(old, name, dataset.sources, scans, all_said)
             change.skipped.extend(skipped)
@@ -98,7 +101,7 @@ def enroll(
             new.setdefault(vector.tobytes(), (answer._replace(source=short_name), vector))
         if not (new or replaced):
             return change
-        answers = old.answers.without(replaced).adding(list(new.values()))
+        answers = old.answers.adding([*replaced, *new.values()])
         fitted = taught(old.setup, old.filed(), answers, old)
         writer.store(fitted)
 
@@ -110,10 +113,9 @@ def enroll(
         notes += photo_notices(old, added, model)
     notes += overruling_notices(fitted, old)
     notes += [*outlier_notices(fitted, [name], model), *name_notices(fitted, [name], model)]
-    given = [answer for answer, _ in new.values()]
-    return Change(
-        fitted, list(map(photo_of, given)), change.skipped, [*dict.fromkeys(notes)], given
-    )
+    given = [answer for answer, _ in [*replaced, *new.values()]]
+    enrolled = [photo for photo, _ in added]
+    return Change(fitted, enrolled, change.skipped, [*dict.fromkeys(notes)], given)
 
 
 def reject(
@@ -195,16 +197,14 @@ def _is_filed(model: Model, name: str, scan: Scan, face: Face) -> bool:
 
 
 def _other_faces(
-    model: Model, name: str, scan: Scan, all_said: Sequence[Said | None], faces: Sequence[Face]
-) -> list[str]:
-    """Return the ids of the answers that gave the name to another face of the photo."""
-    others = [
-        said
+    name: str, scan: Scan, all_said: Sequence[Said | None], faces: Sequence[Face]
+) -> list[Face]:
+    """Return the photo's other faces to which the user gave the name."""
+    return [
+        face
         for face, said in zip(scan.faces, all_said, strict=True)
         if said and said.name == name and face.time is None and face not in faces
     ]
-    answers = [model.answers.by_id[one] for said in others for one in said.ids]
-    return [answer.id for answer in answers if answer.kind == "is"]
 
 
 def _refuse_other_settings(path: PathLike, old: Model, request: Request) -> None:

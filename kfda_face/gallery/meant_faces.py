@@ -40,6 +40,9 @@ def faces_owned(
             chosen.append((index, scan.faces[scan.central]))
         elif owner.face is None:
             skipped.append(Skipped(scan.file, reason_unused(scan)))
+        elif len(scan.faces) > 1 and (all_said[index][owner.face] or Said()).contradicts(name):
+            problem = f"You said otherwise of face {owner.face + 1}, the likeliest to be {name}."
+            skipped.append(Skipped(scan.file, f"{problem} {numbered_faces(scan)}"))
         else:
             chosen.append((index, scan.faces[owner.face]))
             if owner.guessed:

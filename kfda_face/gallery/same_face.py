@@ -12,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kfda_face.base.arrays import Floats, Indices, Mask, Vectors, blocks, evenly_spaced, widen
+from kfda_face.base.arrays import Floats, Indices, Mask, Vectors, blocks, evenly_spaced
+from kfda_face.core.open_set import similarity
 from kfda_face.faces.descriptors import Traits
 from kfda_face.faces.face import Box
 
@@ -66,7 +67,7 @@ class Keys:
         """Return the keys of vectors (n, d), which are folded if `mirror` is set."""
         joined = b"".join(context.fingerprint or _NO_FINGERPRINT for context in contexts)
         return cls(
-            _directions(vectors, mirror),
+            similarity.directions(vectors, mirror),
             _places(contexts),
             np.frombuffer(joined, np.uint8).reshape(-1, FINGERPRINT_BYTES),
             np.array([bool(context.fingerprint) for context in contexts], bool),
@@ -120,7 +121,8 @@ def same_faces(
 def may_be_among(vectors: Vectors, known: Vectors, traits: Traits) -> Mask:
     """Say which faces (n, d) are near enough to a known one (m, d) to be it, in some context."""
     least = 1 - Limits.of(traits).confirmed
-    similarities = _directions(vectors, traits.mirror) @ _directions(known, traits.mirror).T
+    probes = similarity.directions(vectors, traits.mirror)
+    similarities = probes @ similarity.directions(known, traits.mirror).T
     return np.asarray(similarities.max(axis=1) >= least)
 
 
@@ -197,13 +199,6 @@ def _rows_of_each(numbers: Indices, count: int) -> list[Indices]:
     """Return the positions of each number from 0 to count - 1."""
     ends = np.cumsum(np.bincount(numbers, minlength=count))
     return np.split(np.argsort(numbers, kind="stable"), ends[:-1])
-
-
-def _directions(vectors: Vectors, mirror: bool) -> Floats:
-    rows = np.array(widen(vectors) if vectors.dtype == np.int8 else vectors, np.float32)
-    even = rows[:, : rows.shape[1] // 2] if mirror else rows  # The odd half has no mean.
-    even -= even.mean(axis=1, keepdims=True)
-    return _unit(rows)
 
 
 def _unit(rows: Floats) -> Floats:

@@ -6,6 +6,8 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 
+import xxhash
+
 from kfda_face.base.errors import ImageError
 from kfda_face.base.text import person_name
 from kfda_face.faces.face import Box, Scan
@@ -56,7 +58,7 @@ def tag_stamp(scan: Scan, position: int) -> str:
     """Return what XMP now says of a face, to be kept with an answer that comes after it."""
     with suppress(ImageError):
         if tag := tags_of(scan).get(position):
-            return tag.stamp
+            return _stamp_of(tag)
     return ""
 
 
@@ -68,7 +70,7 @@ def stamped(answer: Answer) -> Answer:
     if answer.path and answer.size[0] and answer.time is None:
         with suppress(ImageError):
             tags = _read(answer.path, (answer.box,), answer.size, None)
-    return answer._replace(tags=tags[0].stamp if tags else "")
+    return answer._replace(tags=_stamp_of(tags[0]) if tags else "")
 
 
 def constraints_of(model: Model, all_said: Sequence[Said | None]) -> Constraints:
@@ -89,11 +91,12 @@ def _with_tag(answered: Said | None, tag: xmp.Said, answers: Answers) -> Said:
     File times cannot tell which came first, since a new rating changes them too.
     """
     theirs = [answers.by_id[one] for one in answered.ids] if answered else []
+    stamp = _stamp_of(tag)
     first_after = next(
-        (at for at, one in enumerate(theirs) if one.tags == tag.stamp or one.tags is None),
+        (at for at, one in enumerate(theirs) if one.tags in (stamp, None)),
         len(theirs),
     )
-    if theirs and theirs[-1].tags not in (tag.stamp, None):  # It was changed and changed back.
+    if theirs and theirs[-1].tags not in (stamp, None):  # It was changed and changed back.
         first_after = len(theirs)
     said = Said()
     for answer in theirs[:first_after]:
@@ -107,6 +110,11 @@ def _with_tag(answered: Said | None, tag: xmp.Said, answers: Answers) -> Said:
     for answer in theirs[first_after:]:
         said = said.then(answer.kind, answer.name, answer.id)
     return said
+
+
+def _stamp_of(tag: xmp.Said) -> str:
+    """Hash what a tag says, so that no name stays in the model when that person is forgotten."""
+    return xxhash.xxh3_64_hexdigest(ascii(tag.stamp).encode()) if tag.stamp else ""
 
 
 def _read(

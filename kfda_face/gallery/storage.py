@@ -83,7 +83,10 @@ class Writer:
             file.seek(self._snapshot.journal_start)
             journal = file.read()
         try:
-            lines = whole_lines(journal)[len(self._snapshot.journal) :]
+            # A line that was read may since have been withdrawn, if it could not be flushed.
+            if not journal.startswith(self._snapshot.journal):
+                raise ValueError("the journal has shrunk")
+            lines = whole_lines(journal).removeprefix(self._snapshot.journal)
         except ValueError:
             raise ModelError(f"{self._path} was altered meanwhile.", "Try again.") from None
         if lines and model.setup.space != self._snapshot.model.setup.space:

@@ -11,6 +11,7 @@ from kfda_face.faces.descriptors import Traits
 from kfda_face.gallery.answers import Answer, Answers
 from kfda_face.gallery.memory import check_memory
 from kfda_face.gallery.model import Entry, Model, Photo, Setup, build_model
+from kfda_face.gallery.same_face import may_be_among
 from kfda_face.gallery.statements import stamped
 
 MOST_TAUGHT = 2000
@@ -34,7 +35,7 @@ def taught(
     before: a model with the same setup, whose fit is kept if it was of the same faces.
     """
     answers = answers.edited(map(stamped, answers)) if _unstamped(answers) else answers
-    entries, set_aside = _syllabus(list(filed), answers)
+    entries, set_aside = _syllabus(list(filed), answers, setup.settings.describer.traits)
     if not entries:
         fitted = Model.empty(setup)
     elif before and _same_entries(before.entries(), entries):
@@ -95,7 +96,7 @@ def _unstamped(answers: Answers) -> bool:
     return any(answer.tags is None for answer in answers)
 
 
-def _syllabus(filed: list[Entry], answers: Answers) -> Syllabus:
+def _syllabus(filed: list[Entry], answers: Answers, traits: Traits) -> Syllabus:
     if not answers:
         return Syllabus(_unique(filed), [])
     filed = _unique(filed)
@@ -106,11 +107,17 @@ def _syllabus(filed: list[Entry], answers: Answers) -> Syllabus:
     set_aside: list[Entry] = []
     for (photo, vector), said in zip(filed, all_said, strict=True):
         # The user may have picked another face of this very photo for the person.
-        picked = answered_vectors.get(photo[:2], vector)
-        overruled = (said and said.contradicts(photo.person)) or not np.array_equal(picked, vector)
+        picked = answered_vectors.get(photo[:2])
+        replaced = picked is not None and not may_be_among(picked[None], vector[None], traits)[0]
+        overruled = replaced or (said and said.contradicts(photo.person))
         (set_aside if overruled else kept).append((photo, vector))
-    known = {(photo.person, vector.tobytes()) for photo, vector in kept}
-    kept += [(photo, row) for photo, row in answered if (photo.person, row.tobytes()) not in known]
+    known_photos = {photo[:2] for photo, _ in kept}
+    known_faces = {(photo.person, vector.tobytes()) for photo, vector in kept}
+    kept += [
+        (photo, vector)
+        for photo, vector in answered
+        if photo[:2] not in known_photos and (photo.person, vector.tobytes()) not in known_faces
+    ]
     return Syllabus(_unique(kept), set_aside)
 
 

@@ -203,7 +203,9 @@ def _changes(old: Model | None, settings: Settings) -> list[str]:
 
 
 def _refuse_loss_of_people(path: object, old: Model | None, people: set[str]) -> None:
-    if old and (lost := sorted(set(old.names) - people - old.answers.named_rows.keys())):
+    """Guard the people who came from folders. An answer or two is no stand-in for their photos."""
+    filed = {photo.person for photo in old.photos if not photo.enrolled} if old else set()
+    if lost := sorted(filed - people):
         problem = f"{path} has people that the new model would lack: {some_of(lost)}."
         raise ModelError(problem, f"{_LOSS_REMEDY} After `kfda rename`, rename the folder too.")
 

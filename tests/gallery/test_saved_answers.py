@@ -49,6 +49,20 @@ def saved():
     return [one.id for one in kfda_face.load("model.kfda").answers]
 
 
+def test_a_line_that_a_writer_read_and_that_was_withdrawn_spoils_no_other():
+    live = LiveModel()
+    kept = live.give([answer(1)])
+    length = os.path.getsize("model.kfda")
+    live.give([answer(2)])
+    with writing("model.kfda") as writer:
+        model = writer.load()
+        os.truncate("model.kfda", length)  # As when the line cannot be flushed.
+        kept += live.give([answer(3), answer(4)])
+        with pytest.raises(ModelError, match="altered meanwhile"):
+            writer.store(model)
+    assert saved() == kept
+
+
 def test_a_model_starts_from_answers_alone(kfda):
     live = LiveModel()
     assert (live.current().names, os.path.exists("model.kfda")) == ([], False)
@@ -187,7 +201,7 @@ def test_the_latest_statement_that_decides_wins(statements):
     for name in "ab":
         deciding = [one for one in statements if one[0] != "not" or one[1] == name]
         is_theirs = deciding[-1:] == [("is", name)]
-        assert bool(said and said.name == name) == is_theirs == (name in answers.named)
+        assert bool(said and said.name == name) == is_theirs == (name in answers.named_rows)
 
 
 def test_the_fit_takes_each_look_of_somebody_with_many_answers(monkeypatch):
