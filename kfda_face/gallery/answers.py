@@ -16,7 +16,7 @@ from kfda_face.base.errors import SettingError
 from kfda_face.base.text import person_name
 from kfda_face.faces.descriptors import Traits
 from kfda_face.faces.face import Box, Face, Scan
-from kfda_face.gallery.same_face import Context, Keys, same_faces
+from kfda_face.gallery.same_face import Context, Keys, is_crop_name, same_faces
 
 type Kind = Literal["is", "not", "nobody"]
 
@@ -43,7 +43,9 @@ class Answer(NamedTuple):
     @property
     def context(self) -> Context:
         """What tells this face from one that only looks the same."""
-        return Context(self.box, self.size, bytes.fromhex(self.fingerprint))
+        # An answer on a crop has its photo's path but no size. One from an older model has neither.
+        is_crop = not self.size[0] and (self.path is not None or is_crop_name(self.source))
+        return Context(self.box, self.size, bytes.fromhex(self.fingerprint), is_crop)
 
 
 type NewAnswer = tuple[Answer, Vectors]
@@ -145,24 +147,27 @@ class Answers:
         return Answers(self._traits, answers, self.vectors)
 
     def find(self, scans: Sequence[Scan]) -> list[list[Said | None]]:
-        """Return what was said of each face of each scan."""
+        """Return what was said of each face of each scan. A crop's scan must have no size."""
         faces = [(scan, face) for scan in scans for face in scan.faces] if self else []
         if not faces:
             return [[None] * len(scan.faces) for scan in scans]
         vectors = np.array([face.vector for _, face in faces])
-        contexts = [Context(face.box, scan.size, scan.fingerprint) for scan, face in faces]
+        contexts = [
+            Context(face.box, scan.size, scan.fingerprint, not scan.size[0]) for scan, face in faces
+        ]
         pictures = numbered((id(scan), face.time) for scan, face in faces)
         found = iter(self._said(Keys.of(vectors, contexts, self._traits.mirror), pictures))
         return [[next(found) for _ in scan.faces] for scan in scans]
 
-    def find_vectors(self, vectors: Vectors) -> list[Said | None]:
-        """Return what was said of faces (n, d) of which nothing else is known.
+    def find_vectors(self, vectors: Vectors, files: Sequence[str]) -> list[Said | None]:
+        """Return what was said of faces (n, d) of which only their files' names are known.
 
         An answer is about one face, so it goes only to the nearest of them.
         """
         if not (self and len(vectors)):
             return [None] * len(vectors)
-        keys = Keys.of(vectors, [Context()] * len(vectors), self._traits.mirror)
+        contexts = [Context(is_crop=is_crop_name(file)) for file in files]
+        keys = Keys.of(vectors, contexts, self._traits.mirror)
         return self._said(keys, np.zeros(len(vectors), np.intp))
 
     def said_of(self, rows: Sequence[int]) -> list[Said]:

@@ -35,7 +35,7 @@ def described_again(
             changed = answer._replace(box=face.box, drawn=drawn, quality=face.quality)
             kept.append((changed, face.vector))
         elif answer.kind == "is" and (answer.name, answer.digest) in filed:
-            unplaced = answer._replace(box=None, size=(0, 0), drawn=False, quality=None)
+            unplaced = answer._replace(path=None, box=None, size=(0, 0), drawn=False, quality=None)
             kept.append((unplaced, filed[str(answer.name), answer.digest]))
         else:
             lost.append(answer)

@@ -4,15 +4,13 @@ import os
 import re
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from kfda_face.base.errors import SettingError
 from kfda_face.base.text import person_name
 from kfda_face.gallery.answers import Answer
 from kfda_face.gallery.model import Model, Photo
 from kfda_face.gallery.notices import name_notices
 from kfda_face.gallery.storage import DEFAULT_MODEL, existing, writing
-from kfda_face.gallery.teaching import fitted_now, photo_of, taught
+from kfda_face.gallery.teaching import fitted_now, photo_of, said_of_filed, taught
 from kfda_face.media.formats import SUFFIXES
 from kfda_face.media.sources import PathLike
 from kfda_face.media.walking import Skipped
@@ -66,7 +64,7 @@ def rename(old: str, new: str, model: PathLike = DEFAULT_MODEL) -> Change:
         filed = [(renamed(photo), vector) for photo, vector in before.filed()]
         answers = before.answers.without(_telling_apart(before, {old, new}))
         answers = answers.edited(_renamed_answer(answer, old, new) for answer in answers)
-        after = taught(before.setup, filed, answers, before)
+        after = taught(before.setup.renaming(old, new), filed, answers, before)
         writer.store(after)
     theirs = [photo for photo, _ in before.filed() if photo.person == old]
     theirs += [photo_of(before.answers[row]) for row in before.answers.named_rows.get(old, [])]
@@ -122,7 +120,7 @@ def _telling_apart(model: Model, pair: set[str]) -> list[str]:
         if said.name in pair and said.name != answers[row].name
     ]
     filed = [(photo, vector) for photo, vector in model.filed() if photo.person in pair]
-    all_said = answers.find_vectors(np.array([vector for _, vector in filed]))
+    all_said = said_of_filed(answers, filed)
     for (photo, _), said in zip(filed, all_said, strict=True):
         for answer in map(answers.by_id.__getitem__, said.ids if said else ()):
             if answer.kind == "not" and answer.name in pair - {photo.person}:

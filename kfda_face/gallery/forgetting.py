@@ -1,13 +1,11 @@
 """Erase people, photos or single answers from a model, and fit it again."""
 
 import os
-import re
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import PurePath
 
 import numpy as np
 
-from kfda_face.base.arrays import Vectors
 from kfda_face.base.errors import DataError, SettingError
 from kfda_face.base.text import person_name, some_of
 from kfda_face.base.workers import Workers
@@ -16,14 +14,11 @@ from kfda_face.gallery.answers import Answer, Answers
 from kfda_face.gallery.changes import Change
 from kfda_face.gallery.model import Entry, Model, Photo
 from kfda_face.gallery.pointing import scans_for
-from kfda_face.gallery.same_face import Context, Keys, same_faces
+from kfda_face.gallery.same_face import Context, Keys, is_crop_name, same_faces
 from kfda_face.gallery.statements import said_of
 from kfda_face.gallery.storage import DEFAULT_MODEL, existing, writing
-from kfda_face.gallery.teaching import photo_of, taught
+from kfda_face.gallery.teaching import photo_of, said_of_filed, taught
 from kfda_face.media.sources import PathLike, Photos, Source, paths_in, sources_of
-
-_CROP_NAME = re.compile(r".*-[0-9a-f]{8}\.jpg")
-"""As `group` names its files, after the photo."""
 
 
 def forget(
@@ -54,7 +49,8 @@ def forget(
         gone = set(filed)
         kept = [entry for entry in old.filed() if entry[0] not in gone]
         remaining = old.answers.without([answer.id for answer in given])
-        new = writer.store_unless_empty(taught(old.setup, kept, remaining, old))
+        setup = old.setup if sources else old.setup.forgetting(people)
+        new = writer.store_unless_empty(taught(setup, kept, remaining, old))
     answered = [photo_of(answer) for answer in given if answer.kind == "is"]
     erased = {photo[:2]: photo for photo in [*answered, *filed]}
     if people:
@@ -65,7 +61,10 @@ def forget(
 def mentioned_in(model: Model) -> list[str]:
     """Return every name that the model holds, even if only to say who a face is not."""
     answered = {answer.name for answer in model.answers if answer.name is not None}
-    return sorted(answered | {photo.person for photo, _ in model.filed()} | set(model.people))
+    renamed = set(model.setup.former_names.values())
+    return sorted(
+        answered | {photo.person for photo, _ in model.filed()} | set(model.people) | renamed
+    )
 
 
 def _with_ids(answers: Answers, ids: Sequence[str]) -> list[Answer]:
@@ -82,7 +81,7 @@ def _of_people(model: Model, people: Collection[str]) -> tuple[list[Photo], list
     ids = {one for said in answers.said_of(rows) for one in said.ids}
     filed = model.filed()
     photos = []
-    for (photo, _), said in zip(filed, answers.find_vectors(_vectors(filed)), strict=True):
+    for (photo, _), said in zip(filed, said_of_filed(answers, filed), strict=True):
         theirs = said.name in people if said and said.contradicts(photo.person) else None
         if photo.person in people or theirs:
             photos.append(photo)
@@ -126,12 +125,13 @@ def _by_content(
 
 def _crops_of(model: Model, scan: Scan, filed: Sequence[Entry]) -> list[Photo]:
     """Return the crops from `group` that show one of the scan's faces."""
-    crops = [entry for entry in filed if _CROP_NAME.fullmatch(entry[0].source)]
+    crops = [entry for entry in filed if is_crop_name(entry[0].source)]
     if not (crops and scan.faces):
         return []
     traits = model.settings.describer.traits
     faces = np.array([face.vector for face in scan.faces])
-    probes = Keys.of(_vectors(crops), [Context()] * len(crops), traits.mirror)
+    vectors = np.array([vector for _, vector in crops])
+    probes = Keys.of(vectors, [Context(is_crop=True)] * len(crops), traits.mirror)
     known = Keys.of(faces, [Context()] * len(faces), traits.mirror)
     # As if the crops were one picture, so that each face takes only its nearest.
     rows, _ = same_faces(probes, known, traits, np.zeros(len(crops), np.intp))
@@ -159,7 +159,3 @@ def _by_name(
         [photo for photo in photos if photo.digest in digests],
         [answer for answer in answers if answer.digest in digests],
     )
-
-
-def _vectors(entries: Sequence[Entry]) -> Vectors:
-    return np.array([vector for _, vector in entries])

@@ -2,8 +2,8 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -45,6 +45,22 @@ class Setup:
     framing: Framing
     config: str | None  # The name of the preset or file, where it is known.
     colour_digests: bool = False  # Whether some digests are of colour pixels; see `identity`.
+    # Each name that `rename` replaced, hashed, and that person's name now. Sidecars keep old ones.
+    former_names: Mapping[str, str] = field(default_factory=dict, hash=False)
+
+    def renaming(self, old: str, new: str) -> Setup:
+        """Return the setup that remembers a change of name."""
+        names = {key: new if name == old else name for key, name in self.former_names.items()}
+        return replace(self, former_names=names | {_name_key(old): new})
+
+    def forgetting(self, people: Collection[str]) -> Setup:
+        """Return the setup without these people's former names."""
+        names = {key: name for key, name in self.former_names.items() if name not in people}
+        return replace(self, former_names=names)
+
+    def name_now(self, name: str) -> str:
+        """Return what the person who once had this name is called."""
+        return self.former_names.get(_name_key(name), name)
 
     @property
     def length(self) -> int:
@@ -57,6 +73,10 @@ class Setup:
         descriptor = self.settings.describer
         text = repr((descriptor.traits.id, descriptor, self.framing.kind, self.length))
         return xxhash.xxh3_64_hexdigest(text.encode())
+
+
+def _name_key(name: str) -> str:
+    return xxhash.xxh3_64_hexdigest(ascii(name).encode())
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +136,8 @@ class Model:
         }
         ignored = self.answers.ignored
         lessons = Lessons(rejected, ignored if len(ignored) else None)
-        return Judge(self.settings, self.recogniser, self.stored_estimates, lessons)
+        pictures = [photo.digest for photo in self.photos]
+        return Judge(self.settings, self.recogniser, self.stored_estimates, lessons, pictures)
 
     @cached_property
     def estimates(self) -> Estimates:

@@ -71,6 +71,7 @@ def encode(model: Model) -> bytes:
         "descriptor_id": model.settings.describer.traits.id,
         "config": model.setup.config,
         "colour_digests": model.setup.colour_digests,
+        "former_names": model.setup.former_names,
         "crop_size": model.framing.crop_size,
         "photos": model.photos,
         "set_aside": [photo for photo, _ in model.set_aside],
@@ -243,7 +244,9 @@ def _setup_from(manifest: dict[str, Any]) -> Setup:
     framing = Framing(crop and (int(crop[0]), int(crop[1])))
     if framing.crop_size and min(framing.crop_size) < 1:
         raise ValueError("the crops have no size")
-    return Setup(settings, framing, manifest["config"], bool(manifest["colour_digests"]))
+    colour_digests = bool(manifest["colour_digests"])
+    former_names = dict(manifest.get("former_names", {}))
+    return Setup(settings, framing, manifest["config"], colour_digests, former_names)
 
 
 def _photo_from(fields: list[Any]) -> Photo:

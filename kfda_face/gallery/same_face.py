@@ -4,6 +4,7 @@ The face's vector is the key. A copy leaves it far nearer than a sibling's face 
 face's place in the picture and the picture's fingerprint are known, they confirm or refute it.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -27,13 +28,14 @@ MOST_PAIRS = 4_000_000
 CELLS, CELLS_SEARCHED = 256, 8
 
 _NO_FINGERPRINT = bytes(FINGERPRINT_BYTES)
+_CROP_NAME = re.compile(r".*-[0-9a-f]{8}\.jpg")
 
 
 class Limits(NamedTuple):
     """How far apart two vectors of one face may be. A distance is 1 - Pearson's r."""
 
     anywhere: float  # Whatever the pictures.
-    unrefuted: float  # If nothing shows that the pictures or the places differ.
+    cropped: float  # If one is a crop from `group`, which has no place or fingerprint to check.
     confirmed: float  # At the same place in the same picture.
 
     @classmethod
@@ -50,6 +52,7 @@ class Context(NamedTuple):
     box: Box | None = None
     size: tuple[int, int] = (0, 0)
     fingerprint: bytes = b""
+    is_crop: bool = False  # From `group`.
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +63,7 @@ class Keys:
     places: Floats  # (n, 3) centre and size, over the picture's long side; NaN if unknown.
     fingerprints: NDArray[np.uint8]  # (n, 64)
     has_fingerprint: Mask
-    whole_frames: Mask  # Pictures that are taken as one face, with no box.
+    is_crop: Mask
 
     @classmethod
     def of(cls, vectors: Vectors, contexts: Sequence[Context], mirror: bool) -> Keys:
@@ -71,7 +74,7 @@ class Keys:
             _places(contexts),
             np.frombuffer(joined, np.uint8).reshape(-1, FINGERPRINT_BYTES),
             np.array([bool(context.fingerprint) for context in contexts], bool),
-            np.array([box is None and size[0] > 0 for box, size, _ in contexts], bool),
+            np.array([context.is_crop for context in contexts], bool),
         )
 
     def part(self, rows: Indices) -> Keys:
@@ -81,7 +84,7 @@ class Keys:
             self.places[rows],
             self.fingerprints[rows],
             self.has_fingerprint[rows],
-            self.whole_frames[rows],
+            self.is_crop[rows],
         )
 
     @cached_property
@@ -94,6 +97,11 @@ class Keys:
         nearest = (self.directions @ centres.T).argmax(axis=1)
         members = _rows_of_each(nearest, len(centres))
         return centres, [(rows, self.directions[rows]) for rows in members]
+
+
+def is_crop_name(file: str) -> bool:
+    """Say whether a file, which may not be at hand, is named as `group` names its crops."""
+    return bool(_CROP_NAME.fullmatch(file))
 
 
 def same_faces(
@@ -136,7 +144,7 @@ def same_pictures(first: NDArray[np.uint8], second: NDArray[np.uint8]) -> Mask:
 def _near(probes: Keys, known: Keys, limits: Limits) -> Iterator[tuple[Indices, Indices, Floats]]:
     """Yield probes' rows, known rows and distances, for the pairs that are near enough to check."""
     may_confirm = probes.has_fingerprint.any() and known.has_fingerprint.any()
-    least = 1 - (limits.confirmed if may_confirm else limits.unrefuted)
+    least = 1 - (limits.confirmed if may_confirm else limits.cropped)
     for rows, columns, directions in _searches(probes, known):
         for part in blocks(len(rows), MOST_PAIRS // max(len(columns), 1) + 1):
             similarities = probes.directions[rows[part]] @ directions.T
@@ -180,9 +188,9 @@ def _checked(
     )
     refuted |= compared & ~confirmed
 
-    # A whole frame is not aligned anew in a copy, so its vector hardly moves.
-    strict = refuted | probes.whole_frames[rows] | known.whole_frames[columns]
-    farthest = np.select([confirmed, strict], [limits.confirmed, limits.anywhere], limits.unrefuted)
+    # Only a crop gets leeway without proof: two photos of one child can be as near as that.
+    cropped = probes.is_crop[rows] | known.is_crop[columns]
+    farthest = np.select([confirmed, cropped], [limits.confirmed, limits.cropped], limits.anywhere)
     kept = distances <= farthest
     return rows[kept], columns[kept], distances[kept], (in_place & ~refuted)[kept]
 
@@ -208,7 +216,7 @@ def _unit(rows: Floats) -> Floats:
 
 def _places(contexts: Sequence[Context]) -> Floats:
     unknown = (np.nan,) * 6
-    rows = [(*box, *size) if box and size[0] else unknown for box, size, _ in contexts]
+    rows = [(*box, *size) if box and size[0] else unknown for box, size, *_ in contexts]
     left, top, width, height, *size = np.array(rows, np.float32).reshape(-1, 6).T
     places = np.column_stack([left + width / 2, top + height / 2, np.maximum(width, height)])
     return np.asarray(places / np.maximum(*size)[:, None])

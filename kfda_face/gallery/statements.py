@@ -11,7 +11,7 @@ import xxhash
 from kfda_face.base.errors import ImageError
 from kfda_face.base.text import person_name
 from kfda_face.faces.face import Box, Scan
-from kfda_face.gallery.answers import Answer, Answers, Said
+from kfda_face.gallery.answers import Answer, Said
 from kfda_face.gallery.model import Model
 from kfda_face.gallery.verdicts import Constraint, Constraints
 from kfda_face.media.origins import origin_of
@@ -39,7 +39,7 @@ def said_of(
             continue
         try:
             for position, tag in tags_of(scan).items():
-                theirs[position] = _with_tag(theirs[position], tag, answers)
+                theirs[position] = _with_tag(theirs[position], tag, model)
         except ImageError as error:
             if problems is not None:
                 problems.append(f"Any names in the XMP of {scan.file} were not read. {error}")
@@ -85,12 +85,12 @@ def constraints_of(model: Model, all_said: Sequence[Said | None]) -> Constraints
     return constraints
 
 
-def _with_tag(answered: Said | None, tag: xmp.Said, answers: Answers) -> Said:
+def _with_tag(answered: Said | None, tag: xmp.Said, model: Model) -> Said:
     """Put a tag among a face's answers: after those that were given before it said this.
 
     File times cannot tell which came first, since a new rating changes them too.
     """
-    theirs = [answers.by_id[one] for one in answered.ids] if answered else []
+    theirs = [model.answers.by_id[one] for one in answered.ids] if answered else []
     stamp = _stamp_of(tag)
     first_after = next(
         (at for at, one in enumerate(theirs) if one.tags in (stamp, None)),
@@ -101,8 +101,8 @@ def _with_tag(answered: Said | None, tag: xmp.Said, answers: Answers) -> Said:
     said = Said()
     for answer in theirs[:first_after]:
         said = said.then(answer.kind, answer.name, answer.id)
-    for name in tag.rejected:
-        said = said.then("not", person_name(name))
+    for name in map(person_name, tag.rejected):
+        said = said.then("not", name).then("not", model.setup.name_now(name))
     if tag.name is not None:
         said = said.then("is", person_name(tag.name))
     elif tag.nobody:

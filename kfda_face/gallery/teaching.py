@@ -8,7 +8,7 @@ import xxhash
 
 from kfda_face.base.arrays import Indices, Vectors, widen
 from kfda_face.faces.descriptors import Traits
-from kfda_face.gallery.answers import Answer, Answers
+from kfda_face.gallery.answers import Answer, Answers, Said
 from kfda_face.gallery.memory import check_memory
 from kfda_face.gallery.model import Entry, Model, Photo, Setup, build_model
 from kfda_face.gallery.same_face import may_be_among
@@ -58,6 +58,12 @@ def photo_of(answer: Answer) -> Photo:
     return Photo(str(answer.name), answer.digest, answer.source, enrolled=True)
 
 
+def said_of_filed(answers: Answers, filed: Sequence[Entry]) -> list[Said | None]:
+    """Return what was said of each of these photos from training folders."""
+    vectors = np.array([vector for _, vector in filed])
+    return answers.find_vectors(vectors, [photo.source for photo, _ in filed])
+
+
 def answers_from_enrolled(traits: Traits, photos: Sequence[Photo], vectors: Vectors) -> Answers:
     """Return an answer for each photo that `enroll` added to a model of format 1 or 2."""
     new = []
@@ -102,7 +108,7 @@ def _syllabus(filed: list[Entry], answers: Answers, traits: Traits) -> Syllabus:
     filed = _unique(filed)
     answered = _answered_entries(answers)
     answered_vectors = {photo[:2]: vector for photo, vector in answered}
-    all_said = answers.find_vectors(np.array([vector for _, vector in filed]))
+    all_said = said_of_filed(answers, filed)
     kept: list[Entry] = []
     set_aside: list[Entry] = []
     for (photo, vector), said in zip(filed, all_said, strict=True):

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -98,6 +98,8 @@ def train(
         sources = dict(zip(dataset.short_names, dataset.sources, strict=True))
         _refuse_loss_of_people(model, guarded, {photo.person for photo in photos})
 
+        if old:
+            setup = replace(setup, former_names=old.setup.former_names)
         answers, lost = _carried(old, setup, entries, sources, workers)
         _refuse_loss_of_answers(model, [] if force else lost)
         changes = [*_changes(old, choice.settings), *_answer_notices(answers, lost)]

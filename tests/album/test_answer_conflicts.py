@@ -1,5 +1,6 @@
 """No later change loses or overrules an answer by accident."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -68,3 +69,22 @@ def test_an_answer_that_agrees_with_a_folder_overrules_nothing(shots, family):
     filed = [(one, vector + np.float32(1e-4)) for one, vector in model.filed()]
     again = taught(model.setup, filed, model.answers)
     assert (again.set_aside, again.photos) == ((), model.photos)
+
+
+def test_an_answer_leaves_a_like_photo_in_a_folder_alone(party):
+    # The party has another photo from the sitting that alice's folder has.
+    assert kfda_face.enroll("Twin", party, face=1).model.photo_counts["alice"] == 4
+    assert kfda_face.forget("Twin").model.photo_counts["alice"] == 4
+
+
+def test_a_name_deleted_in_xmp_stays_off_after_a_rename(party):
+    kfda_face.identify(party, xmp=True)
+    sidecar = Path("party.jpg.xmp")
+    regions = r"(?s)<mwg-rs:RegionList>.*</mwg-rs:RegionList>"
+    sidecar.write_text(re.sub(regions, "", sidecar.read_text()))
+    assert names(party)[0] is None
+    kfda_face.rename("alice", "Alicia")
+    kfda_face.rename("Alicia", "Wilhelmina")
+    assert names(party)[0] is None
+    kfda_face.forget("Wilhelmina")
+    assert b"Wilhelmina" not in Path("model.kfda").read_bytes()

@@ -21,6 +21,7 @@ from kfda_face.gallery.answers import Answers, answer_about
 from kfda_face.gallery.changes import refit, renamed_path
 from kfda_face.gallery.identification import Matcher
 from kfda_face.gallery.live import LiveModel
+from kfda_face.gallery.model import Photo
 from kfda_face.gallery.storage import writing
 from tests.conftest import ROOT
 
@@ -181,7 +182,17 @@ def test_an_answer_does_not_spread_to_a_twin():
     ]
     found = [[bool(said) for said in theirs] for theirs in answers.find(scans)]
     assert found == [[True], [True, False], [False], [False], [True]]
-    assert [bool(said) for said in answers.find_vectors(np.array([twin, face]))] == [False, True]
+    crops = answers.find_vectors(np.array([twin, face]), ["a-0123abcd.jpg", "b-0123abcd.jpg"])
+    assert [bool(said) for said in crops] == [False, True]
+    assert answers.find_vectors(twin[None], ["a-0123abcd.jpg"]) != [None]
+    assert answers.find_vectors(twin[None], ["a.jpg"]) == [None]
+
+
+def test_an_answer_from_an_older_model_does_not_spread_to_a_twin():
+    photo = Photo("alice", "digest", "alice/1.jpg", enrolled=True)
+    answers = teaching.answers_from_enrolled(SFace.traits, [photo], vector(1)[None])
+    found = answers.find([scan_of(vector(1)), scan_of(vector(2, vector(1), 0.9))])
+    assert [bool(said) for (said,) in found] == [True, False]
 
 
 def test_searching_by_cells_finds_what_comparing_all_would(monkeypatch):
