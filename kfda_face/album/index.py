@@ -99,9 +99,11 @@ class Index:
         found = self._file.scans_below(top)
         start = len(os.path.join(top, b""))
         prefix = os.path.join(folder, "")
-        files = (prefix + os.fsdecode(path[start:]) for path in found)
-        for path, scan in zip(found, _scans(zip(found.values(), files, strict=True)), strict=True):
-            yield Source(scan.file, os.fsdecode(path)), scan
+        root = str(Source.at(prefix).path)  # As a search spells it, which keeps any "./" in it.
+        names = [os.fsdecode(path[start:]) for path in found]
+        scans = _scans(zip(found.values(), (prefix + name for name in names), strict=True))
+        for name, scan in zip(names, scans, strict=True):
+            yield Source(scan.file, root + name), scan
 
     def sweep(self, folder: str, *, deep: bool) -> None:
         """Drop the files that are gone from a folder and, if `deep`, from those below it.

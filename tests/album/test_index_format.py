@@ -133,3 +133,11 @@ def test_indexed_files_can_come_first(album, model):
     searcher = library(model)
     source, _ = next(searcher.scans(album, indexed_first=True))
     assert (source.file, searcher.total) == ("album/p9/100.png", 20)
+
+
+@pytest.mark.parametrize("folder", [".", "./p9", "p9/", "../album/p9"])
+def test_indexed_files_have_the_paths_that_a_search_gives(album, model, folder, monkeypatch):
+    searcher = library(model)
+    monkeypatch.chdir(album)
+    found = {(source.file, source.path) for source, _ in searcher.scans(folder)}
+    assert {(source.file, source.path) for source, _ in searcher.indexed([folder])} == found
