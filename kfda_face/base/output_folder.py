@@ -3,6 +3,7 @@
 Each command keeps a hidden ledger there, with a line of JSON for each file that it wrote.
 """
 
+import filecmp
 import json
 import os
 from collections.abc import Iterable, Iterator
@@ -183,8 +184,13 @@ def written_in(folder: str, names: Iterable[str], searched: str) -> set[str]:
 def _is_left_out(path: str, entry: Entry, searched: str) -> bool:
     if entry.digest:
         return os.path.isfile(path) and digest_of_file(path) == entry.digest
-    # A sorted photo counts unless the search finds its original.
-    return entry.subject.startswith(searched) and os.path.isfile(entry.subject)
+    # A sorted photo counts unless the search finds its original, whose name a camera may reuse.
+    if not entry.subject.startswith(searched):
+        return False
+    try:
+        return filecmp.cmp(path, entry.subject)
+    except OSError:
+        return False
 
 
 def _private(path: str, flags: int) -> int:

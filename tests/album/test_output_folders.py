@@ -66,6 +66,15 @@ def test_a_sorted_folder_hides_no_last_copy_and_none_of_the_users_photos(album):
     assert {"album/sorted/p1/new.png", "album/sorted/p1/mine.png"} < set(searched(album))
 
 
+def test_a_sorted_photo_is_searched_once_another_has_taken_its_originals_name(album):
+    original = save_face(album / "inbox/new.png", 1, 102)
+    kfda_face.identify(original, sort=album / "sorted")
+    assert "album/sorted/p1/new.png" not in searched(album)
+    original.unlink()
+    save_face(original, 2, 102)
+    assert {"album/sorted/p1/new.png", "album/inbox/new.png"} < set(searched(album))
+
+
 def test_two_sorted_files_do_not_hide_each_other():
     sorter = Sorter("sorted")
     for file in (save_face(Path("a.png"), 1, 1), "sorted/alice/a.png", "sorted/bob/a.png"):
