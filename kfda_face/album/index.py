@@ -12,6 +12,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from kfda_face.album.index_file import IndexFile, Row
+from kfda_face.album.index_format import is_misread_in_format_1
 from kfda_face.album.index_rows import Stored, unpacked, vectors_of
 from kfda_face.album.index_stamps import excerpt_of, same_but_for_inode, size_in, stamp_of
 from kfda_face.base.arrays import Mask, Vectors, blocks
@@ -20,7 +21,7 @@ from kfda_face.base.workers import Workers
 from kfda_face.faces.face import Scan
 from kfda_face.faces.scanning import Scanner
 from kfda_face.faces.video_scans import scan_files
-from kfda_face.media.frames import date_taken, has_frames, is_video
+from kfda_face.media.frames import date_taken
 from kfda_face.media.sidecar_search import have_sidecars
 from kfda_face.media.sources import Source
 from kfda_face.media.xmp.embedded import may_embed_tags
@@ -194,8 +195,8 @@ def _sieved(found: Sequence[Stored | None], paths: Sequence[str], sieve: Sieve) 
 
 
 def _completed(stored: Stored, path: str) -> Stored | None:
-    """Add what format 1 lacked. Of an animation or a TIFF it saw only the first frame."""
-    if is_video(path) and has_frames(path):
+    """Add what format 1 lacked, or return None if the file must be scanned again."""
+    if is_misread_in_format_1(path):
         return None
     return Stored.of(
         replace(stored.scan(path), taken=date_taken(path), embeds_tags=may_embed_tags(path))

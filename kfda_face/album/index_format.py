@@ -4,7 +4,11 @@ import sqlite3
 from collections import Counter
 
 from kfda_face.album.index_rows import Stored, from_format_1
+from kfda_face.base.errors import ImageError
 from kfda_face.faces.detectors.yunet import LONGEST_ASPECT
+from kfda_face.media.formats import VIDEO_SUFFIXES
+from kfda_face.media.frames import is_video
+from kfda_face.media.videos import is_mirrored
 
 APPLICATION_ID = int.from_bytes(b"kfda")
 VERSION = 2
@@ -47,6 +51,16 @@ def migrate(db: sqlite3.Connection) -> None:
         db.execute(statement)
     for (recipe,) in db.execute("SELECT DISTINCT recipe FROM scans").fetchall():
         _migrate_recipe(db, recipe.decode(errors="replace"))
+
+
+def is_misread_in_format_1(path: str) -> bool:
+    """Say whether format 1 has only a file's first frame, or has its boxes on the wrong side."""
+    if not path.lower().endswith(VIDEO_SUFFIXES):
+        return is_video(path)
+    try:
+        return is_mirrored(path)
+    except ImageError:  # Then a new scan would find nothing better.
+        return False
 
 
 def _migrate_recipe(db: sqlite3.Connection, recipe: str) -> None:

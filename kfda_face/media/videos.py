@@ -76,6 +76,16 @@ def video_taken(path: str) -> str | None:
         return video_date(stream.metadata | container.metadata)
 
 
+def is_mirrored(path: str) -> bool:
+    """Say whether a player shows a video as the mirror image of what is stored."""
+    with _opened(path) as (container, stream):
+        frame = next(_decoded(container, stream), None)
+        if frame is None:
+            return False
+        a, b, c, d = _display_matrix(frame)
+        return a * d - b * c < 0
+
+
 @contextmanager
 def _opened(path: str) -> Iterator[tuple[InputContainer, VideoStream]]:
     require("video")

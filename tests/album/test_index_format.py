@@ -89,15 +89,31 @@ def test_a_long_picture_in_format_1_is_scanned_again(released, scanned):
     assert len(scanned) == 3
 
 
-def test_a_row_of_format_1_gets_its_date(orl, family, scanned):
-    scene(orl, "s8/9").save("a.jpg", exif=dated("2019:07:14 15:30:00"))
-    list(library(family).scans("a.jpg"))
+def back_to_format_1():
+    """Rewrite album.index, whose files must have one face each."""
     with closing(sqlite3.connect("album.index")) as db, db:
         places = "json_remove(places, '$[4]', '$[3]', '$[2]', '$[1][0][2]')"
         db.execute(f"UPDATE scans SET places = {places}, stamp = rtrim(rtrim(stamp, '0123456789'))")
         for column in ("excerpt", "sketches", "checksum"):
             db.execute(f"ALTER TABLE scans DROP COLUMN {column}")
         db.execute("PRAGMA user_version = 1")
+
+
+@pytest.mark.parametrize("rotation", [0, 90])
+def test_only_mirrored_videos_in_format_1_are_scanned_again(orl, family, rotation):
+    files = ["plain.mp4", "mirrored.mp4"]
+    for file in files:
+        film(file, [scene(orl, "s8/9")], rate=1, rotation=rotation, mirrored=file == files[1])
+    list(library(family).scans(files))
+    back_to_format_1()
+    is_new = [bool(scan.faces[0].sketch) for _, scan in library(family).scans(files)]
+    assert is_new == [False, True]
+
+
+def test_a_row_of_format_1_gets_its_date(orl, family, scanned):
+    scene(orl, "s8/9").save("a.jpg", exif=dated("2019:07:14 15:30:00"))
+    list(library(family).scans("a.jpg"))
+    back_to_format_1()
     scanned.clear()
     assert [scan.taken for _, scan in library(family).scans("a.jpg")] == ["2019-07-14T15:30:00"]
     assert scanned == []
