@@ -175,6 +175,15 @@ def test_training_counts_the_videos_that_it_leaves():
     assert list_folder("faces", ()).notes[0].startswith("Passed over 1 video.")
 
 
+def test_training_says_that_it_reads_one_page_of_a_tiff():
+    write_people(Path("faces"), crowd(2, 2))
+    first, second = map(Image.open, sorted(Path("faces/p0").iterdir()))
+    with first, second:
+        first.save("faces/p0/scans.tif", save_all=True, append_images=[second])
+    (note,) = list_folder("faces", ()).notes
+    assert note.startswith("Only the first page or frame is used of 1 file, such as faces/p0/scans")
+
+
 def test_years_are_not_people(kfda):
     write_people(Path("Takeout/Photos"), {"Photos from 2019": 3, "Photos from 2020": 3, "Zoo": 2})
     assert "kfda group Takeout/Photos" in kfda("train", "Takeout", status=1).stderr

@@ -10,11 +10,12 @@ from kfda_face.base.text import count_of, person_name
 from kfda_face.media.datasets.dataset import Dataset
 from kfda_face.media.datasets.naming import is_occasion, name_in
 from kfda_face.media.datasets.tagged import TaggedFolder
+from kfda_face.media.frames import is_video
 from kfda_face.media.sources import Source
 from kfda_face.media.walking import PassedOver, Skipped, is_excluded, is_hidden, walk
 
 LAYOUT = "Put each person's photos in a folder of their own, as in faces/alice/1.jpg."
-UNSORTED = "For photos that are not sorted yet, `kfda group` makes such folders."
+UNSORTED = "For photos that are not sorted yet, use `kfda review` or `kfda group`."
 NAMES_FROM = ("auto", "folders", "tags")
 
 
@@ -40,6 +41,11 @@ def list_folder(root: str, exclude: Sequence[str], names_from: str = "auto") -> 
     if excluded:
         dataset.notes.append(f"Left out {count_of(excluded, 'file')} matching 'exclude'.")
     dataset.notes += passed.notes
+    if several := [path for path, _ in images if is_video(path)]:
+        dataset.notes.append(
+            f"Only the first page or frame is used of {count_of(len(several), 'file')}, such as "
+            f"{several[0]}. `kfda group` takes faces from all of them."
+        )
     if not images:
         reasons = [skipped.reason for skipped in dataset.skipped[:1]] + passed.notes
         raise DataError(" ".join([f"There are no images in {root}.", *reasons]), LAYOUT)
@@ -83,11 +89,13 @@ def _refuse_occasions(root: str, labels: Sequence[str]) -> None:
     sizes = Counter(labels)
     occasions = list(filter(is_occasion, sizes))
     if 2 * sum(sizes[name] for name in occasions) > len(labels):
+        review = shlex.join(["kfda", "review", root])
         group = shlex.join(["kfda", "group", root, "--output", "people"])
         raise DataError(
             f"The folders in {root}, such as '{occasions[0]}', are dates or occasions, not people.",
-            f"To start from a pile of photos, run `{group}`, name the folders that it writes, and "
-            "train on those. If these are people after all, train with --names-from folders.",
+            f"To start from a pile of photos, name its faces with `{review}`. Or run `{group}`, "
+            "name the folders that it writes, and train on those. "
+            "If these are people after all, train with --names-from folders.",
         )
 
 
