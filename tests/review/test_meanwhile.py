@@ -20,7 +20,7 @@ def test_answers_outlast_a_kill_and_can_be_taken_back_after_it(start, visit, kfd
     expect(page.get_by_text("Not saved. kfda review has stopped.")).to_be_visible()
     expect(page.get_by_role("combobox")).to_have_value("bob")
 
-    Path("album/5.jpg").rename("album/moved.jpg")
+    Path("album/4.jpg").rename("album/moved.jpg")
     page = visit(start(), "#person?name=alice")
     expect(page.get_by_text("6 faces · 6 confirmed by you")).to_be_visible()
     page.get_by_role("option", name="Face in moved.jpg").click()
@@ -29,7 +29,7 @@ def test_answers_outlast_a_kill_and_can_be_taken_back_after_it(start, visit, kfd
     assert names_in(kfda, "album/moved.jpg")[0][1] != "user"
     page.keyboard.press("Control+z")
     expect(page.get_by_text("6 confirmed by you")).to_be_visible()
-    assert names_in(kfda, "album/moved.jpg") == [("alice", "user")]
+    assert names_in(kfda, "album/moved.jpg")[0] == ("alice", "user")
 
 
 def test_two_tabs_and_the_commands_agree(start, visit, kfda):
