@@ -17,6 +17,9 @@ _PLAIN = (
     *("strangers_named", "people", "photos", "splits", "probes", "failed_probes", "seed"),
 )
 _TEXT = ("dataset", "config", "protocol", "probes under", "against", "group")
+PAGE_WIDTH = 120
+"""About this many characters of a table fit across the report's page."""
+CELL_PADDING = 3
 
 
 class Table(NamedTuple):
@@ -24,6 +27,24 @@ class Table(NamedTuple):
 
     rows: list[Row]
     text_columns: int
+
+    def parts(self) -> list[Table]:
+        """Cut it into tables that fit the page. Each repeats the columns of text."""
+        heading, *body = ([str(cell) for cell in row] for row in self.rows)
+        longest_words = [max(cell.split(), key=len) for cell in heading]  # Headings wrap.
+        columns = zip(longest_words, *body, strict=True)
+        widths = [max(map(len, column)) + CELL_PADDING for column in columns]
+        texts = range(self.text_columns)
+        parts = [list(texts)]
+        for place in range(self.text_columns, len(widths)):
+            full = sum(widths[own] for own in (*parts[-1], place)) > PAGE_WIDTH
+            if full and len(parts[-1]) > self.text_columns:
+                parts.append(list(texts))
+            parts[-1].append(place)
+        return [
+            Table([[row[place] for place in part] for row in self.rows], self.text_columns)
+            for part in parts
+        ]
 
 
 def readable_table(records: Sequence[dict[str, Any]], *, wide: bool = True) -> Table:

@@ -11,6 +11,7 @@ from scipy import stats
 import kfda_face
 from kfda_face import KfdaError
 from kfda_face.evaluation.metrics.intervals import share_of
+from kfda_face.reports.result_rows import Table
 from tests.generated import crowd, write_people
 
 
@@ -101,6 +102,15 @@ def test_groups_of_pairs_share_each_folds_threshold(kfda, listed):
 def test_unusable_columns_are_explained(listed, by, message):
     with pytest.raises(KfdaError, match=message):
         kfda_face.evaluate("list.csv", by=by)
+
+
+def test_a_wide_table_is_cut_into_parts_that_lose_nothing():
+    headings = [f"figure {number}" for number in range(12)]
+    cells = [f"{number}.00% (87.2-100.0)" for number in range(12)]
+    parts = Table([["group", *headings], ["sex: f", *cells]], 1).parts()
+    assert [part.rows[1][0] for part in parts] == ["sex: f"] * 3
+    assert [cell for part in parts for cell in part.rows[0][1:]] == headings
+    assert [cell for part in parts for cell in part.rows[1][1:]] == cells
 
 
 def test_the_interval_is_wilsons_for_independent_trials():

@@ -127,3 +127,14 @@ def test_unusable_networks_are_explained(faces, write, message):
 def test_edited_statistics_are_explained():
     with pytest.raises(KfdaError, match="kfda tune"):
         load_settings(network="own.onnx", statistics="distance=near")
+
+
+def test_rows_name_a_network_by_its_file_or_if_need_be_its_path(faces):
+    files = ["a/model.onnx", "b/model.onnx", "b/other.onnx"]
+    for seed, file in enumerate(files):
+        Path(file).parent.mkdir(exist_ok=True)
+        write_network(file, outputs=16, seed=seed)
+    results = kfda_face.evaluate(faces, vary={"network": files}, find_faces="never", repeats=1)
+    named = [result.to_mapping()["changes"]["network"] for result in results]
+    assert named == [*(str(Path(file).absolute()) for file in files[:2]), "other.onnx"]
+    assert [result.config.count("network=") for result in results] == [1, 1, 1]

@@ -142,4 +142,5 @@ def _told_apart(alike: list[Variant]) -> Iterator[Variant]:
             for name, value in _acting(variant).items()
             if any(getattr(other.settings, name) != value for other in alike)
         ]
-        yield replace(variant, changes=(*variant.changes, *differing))
+        changes = dict(variant.changes) | dict(differing)
+        yield replace(variant, changes=tuple(changes.items()))
