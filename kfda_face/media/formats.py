@@ -7,11 +7,11 @@ from kfda_face.base.errors import ImageError
 from kfda_face.base.extras import how_to_install
 
 TIFF_SUFFIXES = (".tif", ".tiff")
-ANIMATED_SUFFIXES = (".gif", ".png", ".apng", ".webp")
+ANIMATED_SUFFIXES = (".gif", ".png", ".apng", ".webp", ".avif")
 """Of formats that hold either one picture or an animation."""
 SUFFIXES = (
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".pgm", ".ppm", ".pbm", ".pnm", ".bmp"),
-    *(".avif", ".heic", ".heif", ".hif", ".jxl", *TIFF_SUFFIXES, *ANIMATED_SUFFIXES),
+    *(".heic", ".heif", ".hif", ".jxl", *TIFF_SUFFIXES, *ANIMATED_SUFFIXES),
 )
 RAW_SUFFIXES = (
     *(".dng", ".nef", ".nrw", ".cr2", ".cr3", ".crw", ".arw", ".sr2", ".srf", ".raf", ".orf"),
@@ -19,11 +19,12 @@ RAW_SUFFIXES = (
 )
 VIDEO_SUFFIXES = (
     *(".mp4", ".m4v", ".mov", ".qt", ".3gp", ".3g2", ".mkv", ".webm", ".avi", ".mts", ".m2ts"),
-    *(".m2t", ".mpg", ".mpeg", ".mpe", ".vob", ".tod", ".wmv", ".asf", ".flv"),
+    *(".m2t", ".mpg", ".mpeg", ".mpe", ".vob", ".mod", ".tod", ".wmv", ".asf", ".flv", ".f4v"),
 )
 UNREAD_SUFFIXES = (
     *(".psd", ".psb", ".xcf", ".jp2", ".j2k", ".jxr", ".wdp", ".exr", ".tga", ".pcx", ".pcd"),
     *(".insp", ".insv", ".ogv", ".mxf", ".dv", ".rm", ".rmvb", ".mjpeg", ".gpr"),
+    *(".ts", ".divx", ".m2v", ".360"),
 )
 """Of photos and videos that are counted but not read."""
 

@@ -13,6 +13,7 @@ from kfda_face.media.videos import next_due, video_frames, video_taken
 
 USUAL_DELAY = 100
 """Milliseconds for which browsers show a frame that asks for 10 or fewer."""
+_ANIMATED_FORMATS = ("GIF", "PNG", "WEBP", "AVIF")  # The other pictures of a JPEG are no frames.
 _PREVIEW_OR_MASK = 0b101  # Bits of a TIFF page's NewSubfileType.
 
 
@@ -30,7 +31,7 @@ def has_frames(content: str | bytes) -> bool:
         with Picture(content).opened() as image:
             if image.format == "TIFF":
                 return any(page > 0 for page in _pages(image))
-            return image.format in ("GIF", "PNG", "WEBP") and getattr(image, "is_animated", False)
+            return image.format in _ANIMATED_FORMATS and getattr(image, "is_animated", False)
     except ImageError:  # Reading it as a photo will report what is wrong.
         return False
 

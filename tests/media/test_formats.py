@@ -15,6 +15,7 @@ from kfda_face.media.datasets.folders import list_folder
 from kfda_face.media.datasets.naming import is_occasion
 from kfda_face.media.heic import reduced_heic
 from kfda_face.media.pictures import Picture
+from tests.album.scenes import film
 from tests.generated import crowd, face, save_face, write_people
 
 FACE = face(3, 50, (184, 224)).convert("RGB")
@@ -167,6 +168,18 @@ def test_what_is_not_read_is_counted(model, monkeypatch, recwarn):
     for part in ("1 camera RAW file, and", "2 camera RAW files", "1 JPEG XL", "1 video", "1 .psd"):
         assert part in notes
     assert "[raw]" in kfda_face.identify("album/b.nef")[0].error
+
+
+def test_a_camcorders_files_and_an_animated_avif_are_not_passed_over_in_silence(model, recwarn):
+    Path("album").mkdir()
+    other = face(4, 50, FACE.size).convert("RGB")
+    FACE.save("album/a.avif", save_all=True, append_images=[other], duration=600)
+    FACE.save("album/b.avif")
+    film("clip.mpg", [FACE], rate=25, codec="mpeg2video").rename("album/MOV001.MOD")
+    Path("album/broadcast.ts").touch()
+    found = {(Path(one.file).name, one.name) for one in kfda_face.identify("album")}
+    assert found == {("a.avif", "p3"), ("a.avif", "p4"), ("b.avif", "p3"), ("MOV001.MOD", "p3")}
+    assert "Passed over 1 .ts file" in str(recwarn.pop().message)
 
 
 def test_training_counts_the_videos_that_it_leaves():
