@@ -81,7 +81,7 @@ class Index:
             for step in self._plan(sources[part], sieve)
         ]
         if indexed_first:
-            plan.sort(key=lambda step: step.stored is None)
+            plan.sort(key=self._turn)
         new = [step.source for step in plan if step.stored is None]
         fresh = scan_files(self._scanner, new, workers)
         kept = _scans((step.stored, step.source.file) for step in plan if step.stored)
@@ -137,6 +137,13 @@ class Index:
         ]
         wanted = _sieved(found, paths, sieve) if sieve else range(len(sources))
         return [_Step(sources[i], stamps[i], found[i]) for i in wanted]
+
+    def _turn(self, step: _Step) -> int:
+        """Put changed files before new ones, since `below` has given out their old faces."""
+        if step.stored:
+            return 0
+        (key,) = _keys([step.source.path or ""])
+        return 1 if self._file.mounts_of(key) else 2
 
     def _recognised(self, source: Source, key: bytes, stamp: bytes) -> Stored | None:
         """Recognise a file that was moved, copied or touched, by its bytes."""

@@ -15,6 +15,7 @@ from kfda_face.faces.scanning import Scanner
 from tests.album.released import write_album
 from tests.album.scenes import film, scene
 from tests.conftest import ROOT
+from tests.generated import save_face
 
 DATA = ROOT / "tests/data"
 
@@ -146,9 +147,12 @@ def test_the_index_keeps_all_of_a_scan(orl, family):
 
 def test_indexed_files_can_come_first(album, model):
     list(library(model).scans(album / "p9"))
+    save_face(album / "p9/100.png", 9, 102)
     searcher = library(model)
-    source, _ = next(searcher.scans(album, indexed_first=True))
-    assert (source.file, searcher.total) == ("album/p9/100.png", 20)
+    files = [source.file for source, _ in searcher.scans(album, indexed_first=True)]
+    unchanged, changed, new = files[:3]
+    assert (unchanged, changed, new) == ("album/p9/101.png", "album/p9/100.png", "album/p0/100.png")
+    assert searcher.total == 20
 
 
 @pytest.mark.parametrize("folder", [".", "./p9", "p9/", "../album/p9"])
