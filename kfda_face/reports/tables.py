@@ -35,15 +35,19 @@ def width_of(text: str) -> int:
 
 def table_line(row: Row, widths: Sequence[int]) -> str:
     """Pad cells to these widths."""
-    cells = zip((printable(str(cell)) for cell in row), widths, strict=True)
+    cells = zip(map(_shown, row), widths, strict=True)
     return "  ".join(text + " " * (width - width_of(text)) for text, width in cells).rstrip()
 
 
 def table(rows: Sequence[Row]) -> str:
     """Align rows in columns."""
     columns = zip(*rows, strict=True)
-    widths = [max(width_of(printable(str(cell))) for cell in column) for column in columns]
+    widths = [max(width_of(_shown(cell)) for cell in column) for column in columns]
     return "\n".join(table_line(row, widths) for row in rows)
+
+
+def _shown(cell: object) -> str:
+    return "-" if cell is None else printable(str(cell))
 
 
 def csv_lines(rows: Iterable[Row]) -> Iterator[str]:
