@@ -117,8 +117,8 @@ def same_faces(
         return np.empty(0, np.intp), np.empty(0, np.intp)
     rows, columns, distances, in_place = map(np.concatenate, zip(*found, strict=True))
 
-    # With only the vector to go by, a twin's answer must not outvote the face's own.
-    kept = in_place | (distances <= _least_of(rows, distances) + limits.anywhere)
+    # An answer on a twin, or on another shot from a tripod, must not outvote the face's own.
+    kept = distances <= _least_of(rows, distances) + limits.anywhere
     if pictures is not None:
         answer_in_picture = pictures[rows] * len(known.directions) + columns
         kept &= in_place | (distances <= _least_of(answer_in_picture, distances))

@@ -188,6 +188,16 @@ def test_an_answer_does_not_spread_to_a_twin():
     assert answers.find_vectors(twin[None], ["a.jpg"]) == [None]
 
 
+def test_two_shots_from_a_tripod_keep_their_own_answers():
+    scans = [scan_of(vector(1)), scan_of(vector(2, vector(1), 0.9))]
+    given = [
+        answer_about(scan, scan.faces[0], "is", name)
+        for scan, name in zip(scans, ["alice", "twin"], strict=True)
+    ]
+    found = Answers(SFace.traits).adding(given).find(scans)
+    assert [said.name for (said,) in found] == ["alice", "twin"]
+
+
 def test_an_answer_from_an_older_model_does_not_spread_to_a_twin():
     photo = Photo("alice", "digest", "alice/1.jpg", enrolled=True)
     answers = teaching.answers_from_enrolled(SFace.traits, [photo], vector(1)[None])
