@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from kfda_face.reports.evaluation_report import write_report as write_report
     from kfda_face.reports.group_sheet import write_group_report as write_group_report
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Each name is imported at its first use, so that a command pays only for what it runs.
 _HOMES = {

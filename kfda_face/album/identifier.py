@@ -170,6 +170,8 @@ class Identifier:
             found = {match.name for match in matches if match.name}
             for person in sorted(found & self._names if self._names else found):
                 self._sorter.add(person, file)
+            if any(map(_is_answered, matches)):
+                self._sorter.withdraw(file, found)
         if self._xmp and not matches[0].error and not is_video(file):
             from kfda_face.album.sidecars import write_sidecar
 
@@ -183,6 +185,10 @@ class Identifier:
     def _warn(self) -> None:
         for note in self._warnings():
             warnings.warn(note, stacklevel=3)
+
+
+def _is_answered(match: Match) -> bool:
+    return match.named_by == "user" or match.reason in ("rejected", "ignored")
 
 
 def identify(

@@ -4,7 +4,7 @@ import filecmp
 import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import count
 from pathlib import Path
 
@@ -36,7 +36,7 @@ def shortened(name: str) -> str:
 
 
 class Sorter:
-    """Links or copies files into a folder for each person. It never replaces or removes one."""
+    """Links or copies files into a folder for each person. It never replaces one."""
 
     def __init__(self, root: str) -> None:
         # Sorted files are real photos, and may outlive their originals.
@@ -56,6 +56,18 @@ class Sorter:
                     if self._is_sorted(name, original):
                         self._note(name, file)
                     return
+
+    def withdraw(self, file: str, people: Collection[str]) -> None:
+        """Take our unchanged links and copies of a file out of all but these people's folders."""
+        original = os.path.realpath(file)
+        folders = set(map(file_name_for, people))
+        for name in sorted(self._folder.names_for(original)):
+            target = self._folder.root / name
+            if name.partition("/")[0] in folders or not target.is_file():
+                continue
+            if os.path.realpath(target) != original and _same_bytes(target, original):
+                with self._folder.locked():
+                    target.unlink(missing_ok=True)
 
     def _note(self, name: str, file: str) -> None:
         root = self._folder.root.resolve()

@@ -60,6 +60,10 @@ class OutputFolder:
         """The files that this command has written here, whatever has become of them."""
         return self._names
 
+    def names_for(self, subject: str) -> set[str]:
+        """Return those of `names` that were written for one subject, such as a photo."""
+        return self._names_by_subject.get(subject, set())
+
     def owns(self, name: str, subject: str | None = None) -> bool:
         """Say whether a file still has the bytes that were written for it, or for this subject."""
         path = self.root / name
@@ -128,6 +132,7 @@ class OutputFolder:
     def _load(self) -> None:
         self._names: set[str] = set()
         self._digests: dict[str, set[str]] = {}  # By subject.
+        self._names_by_subject: dict[str, set[str]] = {}
         self._all_digests: set[str] = set()
         self._bytes_read = 0
         self._learn(_first_listed(self._first_list))
@@ -144,6 +149,7 @@ class OutputFolder:
     def _learn(self, entries: Iterable[Entry]) -> None:
         for name, subject, digest in entries:
             self._names.add(name)
+            self._names_by_subject.setdefault(subject, set()).add(name)
             self._digests.setdefault(subject, set()).add(digest)
             self._all_digests.add(digest)
 

@@ -81,6 +81,17 @@ def test_answers_are_obeyed_by_verify_sort_and_xmp(party):
     assert ("carol" in sidecar, "alice" in sidecar, "bob" in sidecar) == (True, False, False)
 
 
+def test_sorting_again_takes_a_corrected_photo_out_of_the_wrong_folder(party):
+    kfda_face.identify(party, sort="sorted")
+    Path("sorted/bob/party.jpg").unlink()
+    Path("sorted/bob/party.jpg").write_bytes(b"The user's own edit")
+    kfda_face.enroll("carol", party, face=1)
+    kfda_face.reject(party, face=2)
+    kfda_face.identify(party, sort="sorted")
+    expected = {"bob/party.jpg": b"The user's own edit", "carol/party.jpg": party.read_bytes()}
+    assert contents("sorted") == expected
+
+
 @pytest.mark.parametrize("moved", [False, True])
 def test_an_answer_on_a_crop_from_group_is_about_its_photo(orl, party, moved):
     photo(orl, "album/other.jpg", "s8/7")
