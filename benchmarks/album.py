@@ -14,7 +14,7 @@ from PIL import Image
 
 from benchmarks.measure import KFDA, heading, link, medians, row, run
 from benchmarks.photos import backdrop
-from kfda_face.album.index import Index
+from kfda_face.album.index.scans import Index
 from kfda_face.base.workers import Workers
 from kfda_face.faces.face import Box, Scan
 from kfda_face.faces.scanning import PhotoScanner

@@ -16,9 +16,9 @@ import kfda_face
 from benchmarks.families import CELL, group_pictures
 from benchmarks.measure import KFDA, heading, link, row, run
 from kfda_face.album.library import Library
-from kfda_face.gallery.answers import answer_about
+from kfda_face.gallery.answers.answer import answer_about
 from kfda_face.gallery.changes import refit
-from kfda_face.gallery.live import LiveModel
+from kfda_face.gallery.storage.live import LiveModel
 
 ALBUMS, FAMILIES = 4, 10
 TAUGHT, FREQUENT = 3, 8

@@ -11,13 +11,13 @@ import numpy as np
 
 from benchmarks.album import LARGE, LIST_AND_STAT
 from benchmarks.measure import KFDA, heading, medians, row, timed
-from kfda_face.album.index import Index
+from kfda_face.album.index.scans import Index
 from kfda_face.base.workers import Workers
 from kfda_face.faces.face import Box, Detection, Face, Pose, Scan
 from kfda_face.faces.scanning import PhotoScanner
-from kfda_face.gallery.answers import answer_about
+from kfda_face.gallery.answers.answer import answer_about
 from kfda_face.gallery.changes import refit
-from kfda_face.gallery.live import LiveModel
+from kfda_face.gallery.storage.live import LiveModel
 from kfda_face.media.sources import sources_of
 
 PEOPLE, FEW, MANY, GROUP = 200, 1000, 30_000, 5000

@@ -8,8 +8,8 @@ from PIL import Image, ImageFilter
 from benchmarks import portraits
 from benchmarks.measure import heading, row
 from benchmarks.portraits import SETTINGS, is_fitted_on, judge_of, named_alone
+from kfda_face.gallery.judging.unnamed import unnamed_groups
 from kfda_face.gallery.pairs import FALSE_ACCEPT
-from kfda_face.gallery.unnamed import unnamed_groups
 
 TRAITS = SETTINGS.describer.traits
 BANDS = ((0, 2), (3, 7), (8, 13), (14, 19), (20, 39), (40, 59), (60, 116))

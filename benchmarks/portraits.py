@@ -10,7 +10,7 @@ from kfda_face import Workers
 from kfda_face.base.arrays import numbered
 from kfda_face.core.recogniser import fit
 from kfda_face.faces.scanning import PhotoScanner
-from kfda_face.gallery.judging import Judge
+from kfda_face.gallery.judging.judge import Judge
 from kfda_face.media.sources import sources_of
 from kfda_face.settings.auto import load_settings
 

@@ -19,12 +19,12 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 from benchmarks.review_driver import Review, launch_chromium
-from kfda_face.album.index import Index
+from kfda_face.album.index.scans import Index
 from kfda_face.base.workers import Workers
 from kfda_face.faces.scanning import PhotoScanner
-from kfda_face.gallery.answers import answer_about
+from kfda_face.gallery.answers.answer import answer_about
 from kfda_face.gallery.changes import refit
-from kfda_face.gallery.live import LiveModel
+from kfda_face.gallery.storage.live import LiveModel
 from kfda_face.media.sources import Source, sources_of
 
 PHOTOS = 50_000

@@ -16,12 +16,12 @@ if TYPE_CHECKING:
     from kfda_face.evaluation.running.own_classifiers import OwnClassifier as OwnClassifier
     from kfda_face.evaluation.running.runs import evaluate as evaluate
     from kfda_face.evaluation.running.tuning import tune as tune
+    from kfda_face.gallery.answers.enrolment import enroll as enroll
+    from kfda_face.gallery.answers.enrolment import reject as reject
     from kfda_face.gallery.changes import rename as rename
     from kfda_face.gallery.embedding import embed as embed
-    from kfda_face.gallery.enrolment import enroll as enroll
-    from kfda_face.gallery.enrolment import reject as reject
-    from kfda_face.gallery.model_file import load as load
     from kfda_face.gallery.pairs import compare as compare
+    from kfda_face.gallery.storage.model_file import load as load
     from kfda_face.gallery.training import train as train
     from kfda_face.reports.evaluation_report import write_report as write_report
     from kfda_face.reports.group_sheet import write_group_report as write_group_report
@@ -38,13 +38,13 @@ _HOMES = {
     "audit": "evaluation.audit.findings",
     "compare": "gallery.pairs",
     "embed": "gallery.embedding",
-    "enroll": "gallery.enrolment",
+    "enroll": "gallery.answers.enrolment",
     "evaluate": "evaluation.running.runs",
     "forget": "album.forgetting",
     "group": "album.grouping",
     "identify": "album.identifier",
-    "load": "gallery.model_file",
-    "reject": "gallery.enrolment",
+    "load": "gallery.storage.model_file",
+    "reject": "gallery.answers.enrolment",
     "rename": "gallery.changes",
     "train": "gallery.training",
     "tune": "evaluation.running.tuning",

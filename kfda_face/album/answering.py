@@ -6,13 +6,13 @@ from kfda_face.album.library import Library
 from kfda_face.base.errors import DataError, SettingError
 from kfda_face.base.workers import Workers
 from kfda_face.faces.face import Face, Scan
-from kfda_face.gallery.answers import Kind
+from kfda_face.gallery.answers.answer import Kind
+from kfda_face.gallery.answers.drawn import with_drawn
+from kfda_face.gallery.answers.pointing import answer_on
+from kfda_face.gallery.answers.teaching import photo_of, taught
 from kfda_face.gallery.changes import Change, new_name
-from kfda_face.gallery.drawn import with_drawn
 from kfda_face.gallery.identification import Match
-from kfda_face.gallery.pointing import answer_on
-from kfda_face.gallery.storage import DEFAULT_MODEL, existing, writing
-from kfda_face.gallery.teaching import photo_of, taught
+from kfda_face.gallery.storage.writing import DEFAULT_MODEL, existing, writing
 from kfda_face.gallery.training import overruling_notices
 from kfda_face.media.sources import PathLike
 

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 from kfda_face.base.errors import DataError, SettingError
 from kfda_face.base.text import count_of, person_name, some_of
-from kfda_face.gallery import forgetting
+from kfda_face.gallery.answers import forgetting
 from kfda_face.gallery.changes import Change
-from kfda_face.gallery.model_file import load
 from kfda_face.gallery.notices import command_line
-from kfda_face.gallery.storage import DEFAULT_MODEL
+from kfda_face.gallery.storage.model_file import load
+from kfda_face.gallery.storage.writing import DEFAULT_MODEL
 from kfda_face.media.sources import PathLike, Paths, Photos, paths_in
 
 _ELSEWHERE = (

@@ -17,12 +17,12 @@ from kfda_face.base.workers import Workers
 from kfda_face.core.open_set.similarity import directions
 from kfda_face.faces.descriptors import Traits
 from kfda_face.faces.face import Face
-from kfda_face.gallery.clustering import LINKING, sharpness_of
-from kfda_face.gallery.drawn import with_drawn
+from kfda_face.gallery.answers.drawn import with_drawn
+from kfda_face.gallery.judging.clustering import LINKING, sharpness_of
+from kfda_face.gallery.judging.unnamed import Lookalikes, unnamed_groups
 from kfda_face.gallery.model import Model
-from kfda_face.gallery.model_file import as_model
 from kfda_face.gallery.pairs import unlabelled_scanner
-from kfda_face.gallery.unnamed import Lookalikes, unnamed_groups
+from kfda_face.gallery.storage.model_file import as_model
 from kfda_face.media.sources import PathLike, Photos
 from kfda_face.media.walking import Skipped
 from kfda_face.settings.auto import load_settings

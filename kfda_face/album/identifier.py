@@ -13,11 +13,11 @@ from kfda_face.base.errors import ImageError, SettingError
 from kfda_face.base.text import count_of
 from kfda_face.base.workers import Workers
 from kfda_face.faces.face import Scan
-from kfda_face.gallery.drawn import with_drawn
+from kfda_face.gallery.answers.drawn import with_drawn
 from kfda_face.gallery.identification import Match, Matcher
 from kfda_face.gallery.model import Model
-from kfda_face.gallery.model_file import as_model
-from kfda_face.gallery.storage import DEFAULT_MODEL
+from kfda_face.gallery.storage.model_file import as_model
+from kfda_face.gallery.storage.writing import DEFAULT_MODEL
 from kfda_face.media.frames import is_video
 from kfda_face.media.sources import PathLike, Photos, path_of, paths_in
 

@@ -14,7 +14,7 @@ from kfda_face.media.walking import PassedOver
 from kfda_face.settings.schema import Settings
 
 if TYPE_CHECKING:
-    from kfda_face.album.index import Sieve
+    from kfda_face.album.index.scans import Sieve
 
 
 class Library:
@@ -43,7 +43,7 @@ class Library:
         """Yield at once what the index holds below these folders, which may be out of date."""
         if self._index is None:
             return
-        from kfda_face.album.index import Index
+        from kfda_face.album.index.scans import Index
 
         with Index(self._index, self._scanner) as index:
             for folder in folders:
@@ -61,7 +61,7 @@ class Library:
             for scan in scan_files(self._scanner, ahead, self._workers):
                 yield next(behind), scan
             return
-        from kfda_face.album.index import Index
+        from kfda_face.album.index.scans import Index
 
         given: set[str] = set()
         sources = list(self._sources(photos, given))

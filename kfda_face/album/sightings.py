@@ -11,9 +11,9 @@ from kfda_face.base.arrays import Indices, Mask, numbered
 from kfda_face.faces.descriptors import Traits
 from kfda_face.faces.face import Face, Scan
 from kfda_face.gallery.identification import Matcher
+from kfda_face.gallery.judging.tracks import tracks_of
+from kfda_face.gallery.judging.verdicts import NOBODY
 from kfda_face.gallery.model import Model
-from kfda_face.gallery.tracks import tracks_of
-from kfda_face.gallery.verdicts import NOBODY
 from kfda_face.media.sources import Source
 
 

@@ -10,7 +10,7 @@ from kfda_face.cli.console import notify, say
 from kfda_face.cli.options import model_option, setting_options, worker_options
 from kfda_face.cli.photo_options import face_option, min_face_option
 from kfda_face.faces.face import Box
-from kfda_face.gallery.enrolment import enroll
+from kfda_face.gallery.answers.enrolment import enroll
 from kfda_face.reports.answers import undo_advice
 from kfda_face.reports.summaries import headcount, summary
 

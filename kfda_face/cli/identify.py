@@ -16,7 +16,7 @@ from kfda_face.cli.options import format_option, model_option, worker_options
 from kfda_face.cli.photo_options import false_accept_option, index_option, min_face_option
 from kfda_face.faces.scanning import FIND_FACES
 from kfda_face.gallery.identification import Match
-from kfda_face.gallery.storage import revision_of
+from kfda_face.gallery.storage.writing import revision_of
 from kfda_face.media.walking import Skipped
 from kfda_face.reports.matches import FORMATS, format_matches
 

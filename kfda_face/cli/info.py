@@ -8,9 +8,9 @@ from kfda_face.base.errors import SettingError
 from kfda_face.base.text import count_of, printable
 from kfda_face.cli.console import emit
 from kfda_face.cli.options import format_option, model_option
+from kfda_face.gallery.answers.teaching import fitted_now
 from kfda_face.gallery.model import Model
-from kfda_face.gallery.model_file import load
-from kfda_face.gallery.teaching import fitted_now
+from kfda_face.gallery.storage.model_file import load
 from kfda_face.reports.answers import answer_record, answer_rows
 from kfda_face.reports.records import FORMATS, format_records, json_line
 from kfda_face.reports.summaries import headcount, info_record, summary

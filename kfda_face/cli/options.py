@@ -10,7 +10,7 @@ import click
 
 from kfda_face.base.errors import SettingError
 from kfda_face.base.workers import Workers
-from kfda_face.gallery.storage import DEFAULT_MODEL
+from kfda_face.gallery.storage.writing import DEFAULT_MODEL
 from kfda_face.settings.presets import DEFAULT
 from kfda_face.settings.schema import DECLARATIONS
 

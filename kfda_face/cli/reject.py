@@ -8,7 +8,7 @@ from kfda_face.base.text import count_of
 from kfda_face.cli.console import notify, say
 from kfda_face.cli.options import model_option, worker_options
 from kfda_face.cli.photo_options import face_option, min_face_option
-from kfda_face.gallery.enrolment import reject
+from kfda_face.gallery.answers.enrolment import reject
 from kfda_face.reports.answers import undo_advice
 
 

@@ -44,7 +44,7 @@ def command(
     Example:
       kfda review ~/Pictures
     """
-    from kfda_face.album.index_file import IndexFile
+    from kfda_face.album.index.file import IndexFile
     from kfda_face.album.reviewing.open_album import OpenAlbum
     from kfda_face.review.server import Server, listen
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 
 from kfda_face.base.errors import SettingError
 from kfda_face.base.text import person_name
-from kfda_face.gallery.answers import Answer
+from kfda_face.gallery.answers.answer import Answer
+from kfda_face.gallery.answers.teaching import fitted_now, photo_of, said_of_filed, taught
 from kfda_face.gallery.model import Model, Photo
 from kfda_face.gallery.notices import name_notices
-from kfda_face.gallery.storage import DEFAULT_MODEL, existing, writing
-from kfda_face.gallery.teaching import fitted_now, photo_of, said_of_filed, taught
+from kfda_face.gallery.storage.writing import DEFAULT_MODEL, existing, writing
 from kfda_face.media.formats import SUFFIXES
 from kfda_face.media.sources import PathLike
 from kfda_face.media.walking import Skipped

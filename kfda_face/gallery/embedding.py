@@ -12,8 +12,8 @@ from kfda_face.core.kernels import BLOCK
 from kfda_face.faces.face import Box
 from kfda_face.gallery.choosing import choose
 from kfda_face.gallery.model import Model
-from kfda_face.gallery.model_file import as_model
 from kfda_face.gallery.owners import reason_unused
+from kfda_face.gallery.storage.model_file import as_model
 from kfda_face.gallery.training import describe_dataset
 from kfda_face.media.datasets.dataset import Dataset
 from kfda_face.media.sources import PathLike, Photos, sources_of

@@ -10,14 +10,14 @@ import numpy as np
 from kfda_face.base.arrays import Mask, Vectors
 from kfda_face.base.errors import SettingError
 from kfda_face.faces.face import Face, Scan
-from kfda_face.gallery.answers import Said
+from kfda_face.gallery.answers.answer import Said
+from kfda_face.gallery.answers.same_face import may_be_among
+from kfda_face.gallery.answers.statements import constraints_of, said_of
+from kfda_face.gallery.judging.questions import questions
+from kfda_face.gallery.judging.verdicts import NOBODY, Reason, Verdicts
 from kfda_face.gallery.matches import Candidate as Candidate
 from kfda_face.gallery.matches import Match as Match
 from kfda_face.gallery.model import Model
-from kfda_face.gallery.questions import questions
-from kfda_face.gallery.same_face import may_be_among
-from kfda_face.gallery.statements import constraints_of, said_of
-from kfda_face.gallery.verdicts import NOBODY, Reason, Verdicts
 from kfda_face.settings.schema import check
 
 BATCH = 4096

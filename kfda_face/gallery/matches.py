@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from kfda_face.faces.face import Box
-from kfda_face.gallery.verdicts import Reason
+from kfda_face.gallery.judging.verdicts import Reason
 
 type Status = Literal["known", "unknown", "no_face", "error"]
 

@@ -18,10 +18,10 @@ from kfda_face.core.recogniser import Recogniser, fit
 from kfda_face.faces.descriptors.table import make_ready
 from kfda_face.faces.framing import Framing
 from kfda_face.faces.scanning import Scanner
-from kfda_face.gallery.answers import Answers
-from kfda_face.gallery.judging import Judge
-from kfda_face.gallery.migrations import FORMAT_VERSION
-from kfda_face.gallery.verdicts import Lessons
+from kfda_face.gallery.answers.answer import Answers
+from kfda_face.gallery.judging.judge import Judge
+from kfda_face.gallery.judging.verdicts import Lessons
+from kfda_face.gallery.storage.migrations import FORMAT_VERSION
 from kfda_face.settings.schema import Settings, check, refuse_idle
 
 

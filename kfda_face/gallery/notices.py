@@ -12,7 +12,7 @@ from kfda_face.base.arrays import Indices, Vectors, repeated
 from kfda_face.base.text import count_of, some_of
 from kfda_face.core.open_set.label_noise import duplicate_labels, outliers, seen_together
 from kfda_face.gallery.model import Entry, Model, Photo
-from kfda_face.gallery.storage import DEFAULT_MODEL
+from kfda_face.gallery.storage.writing import DEFAULT_MODEL
 from kfda_face.media.sources import PathLike
 from kfda_face.settings.schema import Settings
 

@@ -11,8 +11,8 @@ from kfda_face.faces.descriptors import Traits
 from kfda_face.faces.descriptors.table import make_ready
 from kfda_face.faces.face import Box, Doubt, Face
 from kfda_face.faces.scanning import PhotoScanner, Scanner
-from kfda_face.gallery.clustering import LINKING, sharpness_of
 from kfda_face.gallery.identification import rounded
+from kfda_face.gallery.judging.clustering import LINKING, sharpness_of
 from kfda_face.media.sources import OnePhoto, sources_of
 from kfda_face.settings.auto import load_settings
 from kfda_face.settings.presets import DEFAULT, Config, Request

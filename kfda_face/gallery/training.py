@@ -13,15 +13,15 @@ from kfda_face.base.text import count_of, some_of
 from kfda_face.base.workers import Workers
 from kfda_face.faces.face import Scan
 from kfda_face.faces.training_scans import scan_training_set
-from kfda_face.gallery.answers import Answer, Answers
-from kfda_face.gallery.carrying import described_again
+from kfda_face.gallery.answers.answer import Answer, Answers
+from kfda_face.gallery.answers.carrying import described_again
+from kfda_face.gallery.answers.teaching import taught
 from kfda_face.gallery.choosing import choose
 from kfda_face.gallery.identity import stored_digests
 from kfda_face.gallery.model import Entry, Model, Photo, Setup
 from kfda_face.gallery.notices import training_notices
 from kfda_face.gallery.owners import Owner, numbered_faces, owners_of, reason_unused
-from kfda_face.gallery.storage import DEFAULT_MODEL, Writer, writing
-from kfda_face.gallery.teaching import taught
+from kfda_face.gallery.storage.writing import DEFAULT_MODEL, Writer, writing
 from kfda_face.media.datasets.dataset import Dataset
 from kfda_face.media.datasets.folders import list_folder
 from kfda_face.media.datasets.labelled import Labelled, name_of, open_dataset

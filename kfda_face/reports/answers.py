@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
-from kfda_face.gallery.answers import Answer
+from kfda_face.gallery.answers.answer import Answer
 from kfda_face.gallery.notices import command_line
 from kfda_face.reports.tables import Row
 

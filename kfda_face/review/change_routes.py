@@ -8,7 +8,7 @@ from kfda_face.album.reviewing.history import Change, History, Statement
 from kfda_face.album.reviewing.open_album import OpenAlbum
 from kfda_face.album.reviewing.sidecar_job import SidecarJob
 from kfda_face.faces.face import Box
-from kfda_face.gallery.answers import Kind
+from kfda_face.gallery.answers.answer import Kind
 from kfda_face.review.fields import field, numbers
 from kfda_face.review.records import Record, skipped_records
 

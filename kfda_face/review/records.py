@@ -8,7 +8,7 @@ from typing import Any
 from kfda_face.album.reviewing.catalogue import AlbumPhoto, Catalogue, NotInAlbumError
 from kfda_face.album.reviewing.labels import Labels
 from kfda_face.base.text import printable
-from kfda_face.gallery.answers import Said
+from kfda_face.gallery.answers.answer import Said
 from kfda_face.media.walking import Skipped
 
 type Record = dict[str, Any]

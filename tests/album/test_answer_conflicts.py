@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import kfda_face
-from kfda_face.gallery.teaching import taught
+from kfda_face.gallery.answers.teaching import taught
 from tests.album.scenes import STRANGER, photo
 
 

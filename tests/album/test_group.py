@@ -12,8 +12,8 @@ from PIL import Image, ImageOps
 import kfda_face
 from kfda_face.faces.descriptors.sface import SFace
 from kfda_face.faces.face import Box, Detection, Face, Pose
-from kfda_face.gallery.clustering import Clustering
-from kfda_face.gallery.unnamed import Lookalikes, unnamed_groups
+from kfda_face.gallery.judging.clustering import Clustering
+from kfda_face.gallery.judging.unnamed import Lookalikes, unnamed_groups
 from tests.album.scenes import PEOPLE, STRANGER, contents, film, photo, scene
 
 

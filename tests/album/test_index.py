@@ -13,7 +13,7 @@ import pytest
 from PIL import Image
 
 import kfda_face
-from kfda_face.album import index
+from kfda_face.album.index import scans as index
 from kfda_face.album.library import Library
 from kfda_face.base.workers import Workers
 from kfda_face.faces.scanning import Scanner

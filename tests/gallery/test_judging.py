@@ -9,12 +9,12 @@ from kfda_face.core.open_set.label_noise import outliers
 from kfda_face.core.open_set.threshold import Threshold
 from kfda_face.core.recogniser import fit
 from kfda_face.faces.face import Box, Detection, Face, Pose, Scan
-from kfda_face.gallery import tracks
-from kfda_face.gallery.judging import Judge
+from kfda_face.gallery.judging import tracks
+from kfda_face.gallery.judging.judge import Judge
+from kfda_face.gallery.judging.questions import questions
+from kfda_face.gallery.judging.verdicts import NOBODY, Constraint, Lessons
 from kfda_face.gallery.notices import look_alike
 from kfda_face.gallery.owners import Owner, owners_of
-from kfda_face.gallery.questions import questions
-from kfda_face.gallery.verdicts import NOBODY, Constraint, Lessons
 from kfda_face.settings.auto import load_settings
 
 SETTINGS = load_settings("photos")

@@ -10,7 +10,7 @@ from safetensors.numpy import load_file, save_file
 
 import kfda_face
 from kfda_face.base.errors import ModelError
-from kfda_face.gallery.model_file import _checksum
+from kfda_face.gallery.storage.model_file import _checksum
 from tests.generated import save_face
 
 VERSION_1 = Path(__file__).parent.parent / "data" / "format-1.safetensors"

@@ -16,13 +16,13 @@ import kfda_face
 from kfda_face.base.errors import ModelError
 from kfda_face.faces.descriptors.sface import SFace
 from kfda_face.faces.face import Box, Detection, Face, Pose, Scan
-from kfda_face.gallery import same_face, teaching
-from kfda_face.gallery.answers import Answers, answer_about
+from kfda_face.gallery.answers import same_face, teaching
+from kfda_face.gallery.answers.answer import Answers, answer_about
 from kfda_face.gallery.changes import refit, renamed_path
 from kfda_face.gallery.identification import Matcher
-from kfda_face.gallery.live import LiveModel
 from kfda_face.gallery.model import Photo
-from kfda_face.gallery.storage import writing
+from kfda_face.gallery.storage.live import LiveModel
+from kfda_face.gallery.storage.writing import writing
 from tests.conftest import ROOT
 
 

@@ -9,8 +9,8 @@ from kfda_face.album.reviewing.catalogue import Catalogue
 from kfda_face.album.reviewing.labels import Labels
 from kfda_face.base.arrays import Indices, Mask
 from kfda_face.faces.descriptors import Traits
-from kfda_face.gallery.unnamed import Lookalikes, unnamed_groups
-from kfda_face.gallery.verdicts import NOBODY
+from kfda_face.gallery.judging.unnamed import Lookalikes, unnamed_groups
+from kfda_face.gallery.judging.verdicts import NOBODY
 
 LEAST_SIZE = 2
 MOST_LIKELY = 3

@@ -10,11 +10,11 @@ from kfda_face.album.reviewing.open_album import OpenAlbum
 from kfda_face.base.errors import DataError, SettingError
 from kfda_face.base.text import count_of, person_name
 from kfda_face.faces.face import Box
-from kfda_face.gallery.answers import Kind, NewAnswer, Said, answer_about
+from kfda_face.gallery.answers.answer import Kind, NewAnswer, Said, answer_about
+from kfda_face.gallery.answers.drawn import drawn_face
+from kfda_face.gallery.answers.forgetting import forget
+from kfda_face.gallery.answers.statements import said_of
 from kfda_face.gallery.changes import rename
-from kfda_face.gallery.drawn import drawn_face
-from kfda_face.gallery.forgetting import forget
-from kfda_face.gallery.statements import said_of
 
 _WORDS = {"is": "{faces} named {name}", "not": "{faces} not {name}", "nobody": "{faces} ignored"}
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from kfda_face.album.reviewing.catalogue import AlbumPhoto
 from kfda_face.base.arrays import Floats, Indices, Mask
-from kfda_face.gallery.answers import Said
+from kfda_face.gallery.answers.answer import Said
 from kfda_face.gallery.identification import Matcher, joined
+from kfda_face.gallery.judging.questions import questions
+from kfda_face.gallery.judging.verdicts import NOBODY, Verdicts
 from kfda_face.gallery.model import Model
-from kfda_face.gallery.questions import questions
-from kfda_face.gallery.verdicts import NOBODY, Verdicts
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,12 +14,12 @@ from kfda_face.album.reviewing.scanning import BackgroundScan
 from kfda_face.base.errors import KfdaError, ModelError
 from kfda_face.base.workers import Workers
 from kfda_face.faces.face import Scan
-from kfda_face.gallery.answers import Said
+from kfda_face.gallery.answers.answer import Said
+from kfda_face.gallery.answers.drawn import with_drawn
 from kfda_face.gallery.changes import refit
-from kfda_face.gallery.drawn import with_drawn
-from kfda_face.gallery.live import LiveModel
 from kfda_face.gallery.model import Model
-from kfda_face.gallery.storage import revision_of
+from kfda_face.gallery.storage.live import LiveModel
+from kfda_face.gallery.storage.writing import revision_of
 from kfda_face.media.sources import Source
 
 FIRST_PHOTOS = 150

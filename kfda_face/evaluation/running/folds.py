@@ -18,7 +18,7 @@ from kfda_face.core.open_set.threshold import Threshold
 from kfda_face.core.recogniser import Chain, Recogniser, fit
 from kfda_face.core.subspace import Subspace
 from kfda_face.evaluation.protocols.splitting import Split
-from kfda_face.gallery.judging import Judge
+from kfda_face.gallery.judging.judge import Judge
 from kfda_face.settings.schema import Settings
 
 MOST_SOLVES = 3

@@ -20,7 +20,7 @@ from kfda_face.evaluation.running.requests import Vary, requests_for
 from kfda_face.evaluation.running.results import Result
 from kfda_face.evaluation.running.variants import Variant, layout_for, open_for, variants_of
 from kfda_face.gallery.model import Model
-from kfda_face.gallery.model_file import as_model
+from kfda_face.gallery.storage.model_file import as_model
 from kfda_face.media.datasets.arrays import Layout
 from kfda_face.media.datasets.dataset import Dataset
 from kfda_face.media.datasets.labelled import Labelled, name_of, photos_only

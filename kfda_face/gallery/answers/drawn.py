@@ -9,9 +9,9 @@ from kfda_face.base.errors import DataError, ImageError, SettingError
 from kfda_face.faces.face import Box, Detection, Face, Pose, Scan
 from kfda_face.faces.sample_scans import SampleScanner
 from kfda_face.faces.scanning import Scanner
-from kfda_face.gallery.answers import Answer
+from kfda_face.gallery.answers.answer import Answer
+from kfda_face.gallery.answers.same_face import may_be_among, same_pictures
 from kfda_face.gallery.model import Model
-from kfda_face.gallery.same_face import may_be_among, same_pictures
 from kfda_face.media.datasets.dataset import Sample
 from kfda_face.media.sources import Source
 

@@ -11,9 +11,9 @@ import xxhash
 from kfda_face.base.errors import ImageError
 from kfda_face.base.text import person_name
 from kfda_face.faces.face import Box, Scan
-from kfda_face.gallery.answers import Answer, Said
+from kfda_face.gallery.answers.answer import Answer, Said
+from kfda_face.gallery.judging.verdicts import Constraint, Constraints
 from kfda_face.gallery.model import Model
-from kfda_face.gallery.verdicts import Constraint, Constraints
 from kfda_face.media.origins import origin_of
 from kfda_face.media.sidecar_search import have_sidecars, sidecar_names
 from kfda_face.media.xmp import statements as xmp

@@ -3,7 +3,7 @@
 import sqlite3
 from collections import Counter
 
-from kfda_face.album.index_rows import Stored, from_format_1
+from kfda_face.album.index.rows import Stored, from_format_1
 from kfda_face.base.errors import ImageError
 from kfda_face.faces.detectors.yunet import LONGEST_ASPECT
 from kfda_face.media.formats import VIDEO_SUFFIXES

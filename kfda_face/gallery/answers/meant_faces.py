@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from kfda_face.base.errors import DataError
 from kfda_face.faces.face import Face, Scan
-from kfda_face.gallery.answers import Said
+from kfda_face.gallery.answers.answer import Said
 from kfda_face.gallery.identification import Match, Matcher
 from kfda_face.gallery.model import Model
 from kfda_face.gallery.owners import numbered_faces, owners_of, reason_unused

@@ -9,17 +9,17 @@ from kfda_face.base.errors import DataError, SettingError
 from kfda_face.base.text import some_of
 from kfda_face.base.workers import Workers
 from kfda_face.faces.face import Face, Scan
-from kfda_face.gallery.answers import Kind, NewAnswer, Said
+from kfda_face.gallery.answers.answer import Kind, NewAnswer, Said
+from kfda_face.gallery.answers.meant_faces import faces_meant, faces_owned
+from kfda_face.gallery.answers.pointing import FaceNumbers, answer_on, pointed_at, scans_for
+from kfda_face.gallery.answers.statements import said_of
+from kfda_face.gallery.answers.teaching import photo_of, taught
 from kfda_face.gallery.changes import Change, new_name
 from kfda_face.gallery.choosing import choose
 from kfda_face.gallery.identification import Matcher
-from kfda_face.gallery.meant_faces import faces_meant, faces_owned
 from kfda_face.gallery.model import Model
 from kfda_face.gallery.notices import name_notices, outlier_notices, photo_notices
-from kfda_face.gallery.pointing import FaceNumbers, answer_on, pointed_at, scans_for
-from kfda_face.gallery.statements import said_of
-from kfda_face.gallery.storage import DEFAULT_MODEL, existing, writing
-from kfda_face.gallery.teaching import photo_of, taught
+from kfda_face.gallery.storage.writing import DEFAULT_MODEL, existing, writing
 from kfda_face.gallery.training import describe_dataset, overruling_notices
 from kfda_face.media.datasets.dataset import Dataset
 from kfda_face.media.datasets.labelled import list_people

@@ -16,7 +16,7 @@ from kfda_face.base.errors import SettingError
 from kfda_face.base.text import person_name
 from kfda_face.faces.descriptors import Traits
 from kfda_face.faces.face import Box, Face, Scan
-from kfda_face.gallery.same_face import Context, Keys, is_crop_name, same_faces
+from kfda_face.gallery.answers.same_face import Context, Keys, is_crop_name, same_faces
 
 type Kind = Literal["is", "not", "nobody"]
 

@@ -8,8 +8,8 @@ from kfda_face.base.arrays import Floats, Indices, blocks, squared_lengths
 from kfda_face.core.kernels import BLOCK
 from kfda_face.core.linalg import class_sums
 from kfda_face.faces.face import Face
-from kfda_face.gallery.judging import Judge
-from kfda_face.gallery.verdicts import NOBODY, Verdicts
+from kfda_face.gallery.judging.judge import Judge
+from kfda_face.gallery.judging.verdicts import NOBODY, Verdicts
 
 LIKELIEST_ERROR = -1.0
 """The margin at which most verdicts are wrong: the threshold is strict, so it is a near miss."""

@@ -8,11 +8,11 @@ import xxhash
 
 from kfda_face.base.arrays import Indices, Vectors, widen
 from kfda_face.faces.descriptors import Traits
-from kfda_face.gallery.answers import Answer, Answers, Said
+from kfda_face.gallery.answers.answer import Answer, Answers, Said
+from kfda_face.gallery.answers.same_face import may_be_among
+from kfda_face.gallery.answers.statements import stamped
 from kfda_face.gallery.memory import check_memory
 from kfda_face.gallery.model import Entry, Model, Photo, Setup, build_model
-from kfda_face.gallery.same_face import may_be_among
-from kfda_face.gallery.statements import stamped
 
 MOST_TAUGHT = 2000
 """Beyond this many answered faces, those people who have most give a choice of theirs.

@@ -12,9 +12,9 @@ from pathlib import Path
 
 from kfda_face.base.atomic import replace_file
 from kfda_face.base.errors import ModelError
-from kfda_face.gallery.journal import whole_lines
 from kfda_face.gallery.model import Model
-from kfda_face.gallery.model_file import Snapshot, encode, layout_of, no_model, read
+from kfda_face.gallery.storage.journal import whole_lines
+from kfda_face.gallery.storage.model_file import Snapshot, encode, layout_of, no_model, read
 from kfda_face.media.sources import PathLike, path_of
 
 DEFAULT_MODEL = "model.kfda"

@@ -9,8 +9,8 @@ from kfda_face.base.workers import Workers
 from kfda_face.faces.face import Face, Scan
 from kfda_face.faces.scanning import Scanner
 from kfda_face.faces.video_scans import scan_files
-from kfda_face.gallery.answers import Answer, Answers, NewAnswer
-from kfda_face.gallery.drawn import may_be_on, position_of, scan_of_box
+from kfda_face.gallery.answers.answer import Answer, Answers, NewAnswer
+from kfda_face.gallery.answers.drawn import may_be_on, position_of, scan_of_box
 from kfda_face.media.sources import Source
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from kfda_face.base.arrays import Floats, Indices, Mask, Vectors
 from kfda_face.core.open_set.similarity import similarity
 from kfda_face.faces.descriptors import Traits
-from kfda_face.gallery.verdicts import NOBODY
+from kfda_face.gallery.judging.verdicts import NOBODY
 
 COPY = 0.3
 """Faces within this share of the prior's distance are one, as in a mirror or a collage."""

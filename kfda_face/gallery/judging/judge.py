@@ -11,11 +11,11 @@ from kfda_face.core.open_set.label_noise import SAMPLE, as_alike_as_one, seen_to
 from kfda_face.core.open_set.threshold import WIDEST_MARGIN, Threshold
 from kfda_face.core.recogniser import Recogniser
 from kfda_face.faces.face import Face
-from kfda_face.gallery.clustering import sharpness_of
-from kfda_face.gallery.lessons import Teacher, nearest
-from kfda_face.gallery.one_name import is_free, outranked
-from kfda_face.gallery.tracks import follow
-from kfda_face.gallery.verdicts import NOBODY, Constraints, Lessons, Reason, Verdicts
+from kfda_face.gallery.judging.clustering import sharpness_of
+from kfda_face.gallery.judging.lessons import Teacher, nearest
+from kfda_face.gallery.judging.one_name import is_free, outranked
+from kfda_face.gallery.judging.tracks import follow
+from kfda_face.gallery.judging.verdicts import NOBODY, Constraints, Lessons, Reason, Verdicts
 from kfda_face.settings.schema import Settings
 
 BLUR = 6

@@ -6,7 +6,7 @@ import numpy as np
 
 from kfda_face.base.arrays import Floats, Indices, Mask, Vectors, blocks
 from kfda_face.faces.descriptors import Traits
-from kfda_face.gallery.verdicts import NOBODY, Lessons
+from kfda_face.gallery.judging.verdicts import NOBODY, Lessons
 
 HEAD_START = 0.75
 """The person's, in decades of the prior. Many of their own faces are about as like a relative."""

@@ -14,12 +14,12 @@ from kfda_face.base.arrays import Vectors, numbered
 from kfda_face.base.errors import ModelError
 from kfda_face.core.open_set.calibration import Estimates
 from kfda_face.faces.framing import Framing
-from kfda_face.gallery.answers import Answers, answer_from
-from kfda_face.gallery.journal import replayed, whole_lines
-from kfda_face.gallery.migrations import FORMAT_VERSION, upgraded
+from kfda_face.gallery.answers.answer import Answers, answer_from
+from kfda_face.gallery.answers.teaching import answers_from_enrolled
 from kfda_face.gallery.model import Model, Photo, Setup
-from kfda_face.gallery.model_arrays import arrays_of, recogniser_from
-from kfda_face.gallery.teaching import answers_from_enrolled
+from kfda_face.gallery.storage.journal import replayed, whole_lines
+from kfda_face.gallery.storage.migrations import FORMAT_VERSION, upgraded
+from kfda_face.gallery.storage.model_arrays import arrays_of, recogniser_from
 from kfda_face.media.sources import path_of
 from kfda_face.settings.schema import DECLARATIONS, Settings
 

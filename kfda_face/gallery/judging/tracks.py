@@ -17,8 +17,8 @@ from kfda_face.core.linkage import average_linkage
 from kfda_face.core.open_set.similarity import directions
 from kfda_face.faces.descriptors import Traits
 from kfda_face.faces.face import Face
-from kfda_face.gallery.clustering import Clustering, members_of
-from kfda_face.gallery.verdicts import NOBODY, Verdicts
+from kfda_face.gallery.judging.clustering import Clustering, members_of
+from kfda_face.gallery.judging.verdicts import NOBODY, Verdicts
 
 WINDOW = 500
 """About this many faces are clustered at once, so that the time grows as the length does."""

@@ -12,13 +12,13 @@ from kfda_face.faces.face import Box, Face, Scan
 from kfda_face.faces.sample_scans import SampleScanner
 from kfda_face.faces.scanning import Scanner
 from kfda_face.faces.video_scans import holds_video, scan_files
-from kfda_face.gallery.answers import Kind, NewAnswer, answer_about
-from kfda_face.gallery.drawn import drawn_face, position_of, with_drawn
+from kfda_face.gallery.answers.answer import Kind, NewAnswer, answer_about
+from kfda_face.gallery.answers.drawn import drawn_face, position_of, with_drawn
+from kfda_face.gallery.answers.same_face import may_be_among
+from kfda_face.gallery.answers.statements import tag_stamp
 from kfda_face.gallery.identity import stored_digests
 from kfda_face.gallery.model import Model
 from kfda_face.gallery.owners import numbered_faces
-from kfda_face.gallery.same_face import may_be_among
-from kfda_face.gallery.statements import tag_stamp
 from kfda_face.media.datasets.dataset import Sample
 from kfda_face.media.origins import origin_of
 from kfda_face.media.sources import Source

@@ -10,14 +10,14 @@ from kfda_face.base.errors import DataError, SettingError
 from kfda_face.base.text import person_name, some_of
 from kfda_face.base.workers import Workers
 from kfda_face.faces.face import Scan
-from kfda_face.gallery.answers import Answer, Answers
+from kfda_face.gallery.answers.answer import Answer, Answers
+from kfda_face.gallery.answers.pointing import scans_for
+from kfda_face.gallery.answers.same_face import Context, Keys, is_crop_name, same_faces
+from kfda_face.gallery.answers.statements import said_of
+from kfda_face.gallery.answers.teaching import photo_of, said_of_filed, taught
 from kfda_face.gallery.changes import Change
 from kfda_face.gallery.model import Entry, Model, Photo
-from kfda_face.gallery.pointing import scans_for
-from kfda_face.gallery.same_face import Context, Keys, is_crop_name, same_faces
-from kfda_face.gallery.statements import said_of
-from kfda_face.gallery.storage import DEFAULT_MODEL, existing, writing
-from kfda_face.gallery.teaching import photo_of, said_of_filed, taught
+from kfda_face.gallery.storage.writing import DEFAULT_MODEL, existing, writing
 from kfda_face.media.sources import PathLike, Photos, Source, paths_in, sources_of
 
 

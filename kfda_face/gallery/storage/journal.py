@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 import xxhash
 
-from kfda_face.gallery.answers import Answers, NewAnswer, answer_from
+from kfda_face.gallery.answers.answer import Answers, NewAnswer, answer_from
 
 
 def line_for(given: Sequence[NewAnswer] = (), taken_back: Sequence[str] = ()) -> bytes:

@@ -7,8 +7,8 @@ from contextlib import contextmanager, suppress
 from itertools import batched
 from typing import Any, NamedTuple
 
-from kfda_face.album.index_format import APPLICATION_ID, STORED_COLUMNS, VERSION, create, migrate
-from kfda_face.album.index_rows import Stored
+from kfda_face.album.index.layout import APPLICATION_ID, STORED_COLUMNS, VERSION, create, migrate
+from kfda_face.album.index.rows import Stored
 from kfda_face.base.errors import DataError
 
 PATIENCE = 120

@@ -7,7 +7,7 @@ import numpy as np
 from kfda_face.base.arrays import Floats, Indices, Mask, evenly_spaced
 from kfda_face.faces.descriptors import Traits
 from kfda_face.faces.face import Face
-from kfda_face.gallery.clustering import Clustering
+from kfda_face.gallery.judging.clustering import Clustering
 
 LIKELY = 1.0
 """Two groups are probably one person from this many decades below the similarity that merges."""

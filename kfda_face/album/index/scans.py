@@ -11,10 +11,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from kfda_face.album.index_file import IndexFile, Row
-from kfda_face.album.index_format import is_misread_in_format_1
-from kfda_face.album.index_rows import Stored, unpacked, vectors_of
-from kfda_face.album.index_stamps import excerpt_of, same_but_for_inode, size_in, stamp_of
+from kfda_face.album.index.file import IndexFile, Row
+from kfda_face.album.index.layout import is_misread_in_format_1
+from kfda_face.album.index.rows import Stored, unpacked, vectors_of
+from kfda_face.album.index.stamps import excerpt_of, same_but_for_inode, size_in, stamp_of
 from kfda_face.base.arrays import Mask, Vectors, blocks
 from kfda_face.base.hashing import digest_of_file
 from kfda_face.base.workers import Workers

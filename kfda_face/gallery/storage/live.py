@@ -5,11 +5,17 @@ import threading
 from collections.abc import Iterable, Sequence
 
 from kfda_face.faces.framing import Framing
-from kfda_face.gallery.answers import NewAnswer
-from kfda_face.gallery.journal import line_for
+from kfda_face.gallery.answers.answer import NewAnswer
 from kfda_face.gallery.model import Model, Setup
-from kfda_face.gallery.model_file import Snapshot, layout_of, read
-from kfda_face.gallery.storage import DEFAULT_MODEL, other_space, revision_of, save_change, writing
+from kfda_face.gallery.storage.journal import line_for
+from kfda_face.gallery.storage.model_file import Snapshot, layout_of, read
+from kfda_face.gallery.storage.writing import (
+    DEFAULT_MODEL,
+    other_space,
+    revision_of,
+    save_change,
+    writing,
+)
 from kfda_face.media.sources import PathLike, path_of
 from kfda_face.settings.auto import FOR_PHOTOS, load_settings
 

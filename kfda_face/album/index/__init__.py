@@ -1,0 +1,1 @@
+"""Each file's faces, kept so that it is scanned only once."""

@@ -1,0 +1,1 @@
+"""Who each face is: verdicts, groups, tracks and questions."""

@@ -1,0 +1,1 @@
+"""The model file: its format, its migrations, and writing it safely."""
