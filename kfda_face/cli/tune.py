@@ -47,7 +47,6 @@ def command(output: str, force: bool, form: str, overrides: dict[str, Any], **pl
     \b
     Example:
       kfda tune faces --config thesis --output tuned.toml
-      kfda tune faces --network w600k_r50.onnx --force
       kfda train faces --config tuned.toml
     """
     if os.path.lexists(output) and not force:

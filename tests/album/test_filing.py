@@ -124,5 +124,5 @@ def test_windows_expands_photos_but_not_patterns():
 
 def test_help_lists_every_command_under_a_task(kfda):
     text = kfda("--help").stdout
-    assert "Name the people in photos:\n  group " in text
+    assert "Name the people in photos:\n  review " in text
     assert all(f"\n  {name} " in text for name in COMMANDS)

@@ -55,8 +55,8 @@ def test_records_have_times(family, story, name, codec, rate):
 def test_the_table_gives_spans_and_the_index_keeps_times(kfda, family, story):
     film("a.mp4", story)
     table = kfda("identify", "a.mp4", "--index", "i", "--sort", "by", "--xmp", "--annotate", "n")
-    rows = [line.split(None, 4) for line in table.stdout.splitlines()[1:]]
-    assert [(row[1], row[4]) for row in rows] == [
+    rows = [line.split(None, 5) for line in table.stdout.splitlines()[1:]]
+    assert [(row[1], row[5]) for row in rows] == [
         ("alice", "at 0:00-0:01, 0:06"),
         ("bob", "at 0:05"),
         ("-", "at 0:05"),

@@ -60,7 +60,7 @@ def test_a_read_only_model_is_left_alone(kfda, model, faces):
 
 
 def test_another_users_lock_file_is_named(model, monkeypatch):
-    def refuse(lock):
+    def refuse(lock, **_):
         raise PermissionError(13, "Permission denied", lock.lock_file)
 
     monkeypatch.setattr(filelock.FileLock, "acquire", refuse)

@@ -167,7 +167,8 @@ def test_an_approximate_model_works_in_every_command(kfda, faces, probes):
     assert names == [None] * 2 + [f"p{i // 2}" for i in range(2, 18)] + [None] * 2
 
 
-@pytest.mark.parametrize("command", [c for c in COMMANDS if c != "weights"])
+# `weights` needs the network, and `review` runs until it is stopped.
+@pytest.mark.parametrize("command", [c for c in COMMANDS if c not in ("weights", "review")])
 def test_the_examples_in_help_run(kfda, command, tmp_path):
     write_people(tmp_path / "faces", {"alice": 4, "bob": 4, "carol": 4})
     shutil.move("faces/alice/1.png", "faces/alice/1.jpg")

@@ -20,7 +20,10 @@ from kfda_face.faces.descriptors import dlib_resnet, sface
 from kfda_face.faces.detectors import yunet_network
 from kfda_face.faces.scanning import PhotoScanner
 from kfda_face.faces.studio import is_studio_set
+from kfda_face.media.datasets.labelled import list_people
 from kfda_face.media.sources import sources_of
+from kfda_face.settings.auto import resolve
+from kfda_face.settings.presets import Request
 from tests.faces.test_photos import PEOPLE, centre, scene
 from tests.generated import crowd, face, portrait, write_portraits
 
@@ -114,11 +117,9 @@ def test_the_weights_folder_may_be_read_only(kfda, weights, tmp_path):
     assert [path.name for path in cached] == [path.name for path in prepared]
 
 
-def test_studio_sets_need_no_weights():
+def test_studio_sets_need_no_weights(weights):
     def chosen(*images):
-        return kfda_face.evaluate({"a": images}, protocol="first:1", find_faces="never")[
-            0
-        ].config.split()[0]
+        return resolve(Request.of("auto", {}), list_people({"a": images}, ())).config
 
     small, large, tinted = (
         face(0, 0),

@@ -20,7 +20,7 @@ def test_answers_outlast_a_kill_and_can_be_taken_back_after_it(start, visit, kfd
     expect(page.get_by_text("Not saved. kfda review has stopped.")).to_be_visible()
     expect(page.get_by_role("combobox")).to_have_value("bob")
 
-    Path("album/4.jpg").rename("album/moved.jpg")
+    Path("album/5.jpg").rename("album/moved.jpg")
     page = visit(start(), "#person?name=alice")
     expect(page.get_by_text("6 faces · 6 confirmed by you")).to_be_visible()
     page.get_by_role("option", name="Face in moved.jpg").click()

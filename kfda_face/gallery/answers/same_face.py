@@ -21,6 +21,8 @@ from kfda_face.faces.face import Box
 FINGERPRINT_BYTES = 64
 WORST_CELL, MEAN_CELL = 16, 4
 """How many grey levels a copy's fingerprint differs by. Resizing moves the edges of its cells."""
+WORST_CELL_UNRESIZED = 3
+"""Recompressing alone changes far less, so another shot from a tripod is told from a copy."""
 PLACE_TOLERANCE = 0.3
 """A face's centre moves by less than this share of its size."""
 MOST_PAIRS = 4_000_000
@@ -61,6 +63,7 @@ class Keys:
 
     directions: Floats  # (n, d), whose inner products are Pearson's r.
     places: Floats  # (n, 3) centre and size, over the picture's long side; NaN if unknown.
+    sizes: Indices  # (n, 2) of the pictures.
     fingerprints: NDArray[np.uint8]  # (n, 64)
     has_fingerprint: Mask
     is_crop: Mask
@@ -72,6 +75,7 @@ class Keys:
         return cls(
             similarity.directions(vectors, mirror),
             _places(contexts),
+            np.array([context.size for context in contexts], np.intp).reshape(-1, 2),
             np.frombuffer(joined, np.uint8).reshape(-1, FINGERPRINT_BYTES),
             np.array([bool(context.fingerprint) for context in contexts], bool),
             np.array([context.is_crop for context in contexts], bool),
@@ -82,6 +86,7 @@ class Keys:
         return Keys(
             self.directions[rows],
             self.places[rows],
+            self.sizes[rows],
             self.fingerprints[rows],
             self.has_fingerprint[rows],
             self.is_crop[rows],
@@ -134,10 +139,14 @@ def may_be_among(vectors: Vectors, known: Vectors, traits: Traits) -> Mask:
     return np.asarray(similarities.max(axis=1) >= least)
 
 
-def same_pictures(first: NDArray[np.uint8], second: NDArray[np.uint8]) -> Mask:
-    """Compare fingerprints (..., 64), which broadcast."""
+def same_pictures(
+    first: NDArray[np.uint8], second: NDArray[np.uint8], resized: Mask | bool = True
+) -> Mask:
+    """Compare fingerprints (..., 64), which broadcast. resized: whether their sizes may differ."""
     differences = np.maximum(first, second) - np.minimum(first, second)
-    near_everywhere = differences.max(axis=-1) <= WORST_CELL
+    near_everywhere = differences.max(axis=-1) <= np.where(
+        resized, WORST_CELL, WORST_CELL_UNRESIZED
+    )
     return np.asarray(near_everywhere & (differences.mean(axis=-1) <= MEAN_CELL))
 
 
@@ -183,8 +192,9 @@ def _checked(
 
     compared = in_place & probes.has_fingerprint[rows] & known.has_fingerprint[columns]
     confirmed = np.zeros(len(rows), bool)
+    resized = (probes.sizes[rows[compared]] != known.sizes[columns[compared]]).any(axis=1)
     confirmed[compared] = same_pictures(
-        probes.fingerprints[rows[compared]], known.fingerprints[columns[compared]]
+        probes.fingerprints[rows[compared]], known.fingerprints[columns[compared]], resized
     )
     refuted |= compared & ~confirmed
 
