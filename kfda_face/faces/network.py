@@ -26,9 +26,22 @@ class Network:
 
     def __call__(self, pixels: Floats) -> list[Floats]:
         """Return the outputs for one image, (height, width, 3) uint8 RGB."""
+        return list(self._loaded().run(None, {"pixels": pixels[None]}))
+
+    def load_ahead(self) -> None:
+        """Start loading on another core. A failure is left for the first use to report."""
+
+        def load() -> None:
+            with suppress(Exception):
+                self._loaded()
+
+        if self._session is None:
+            threading.Thread(target=load).start()
+
+    def _loaded(self) -> Any:
         with self._lock:
             self._session = self._session or self._load()
-        return list(self._session.run(None, {"pixels": pixels[None]}))
+        return self._session
 
     def _load(self) -> Any:
         original = self._weights.locate()

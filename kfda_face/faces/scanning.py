@@ -63,6 +63,8 @@ class Scanner(ABC):
 
     def scan(self, sources: Iterable[Source], workers: Workers) -> Iterator[Scan]:
         """Scan many photos, in order."""
+        if load_ahead := self.descriptor.traits.load_ahead:
+            load_ahead()  # While the first photo is decoded and searched.
         return workers.map(self, sources, "photo", self.processes_from)
 
     def detect(self, picture: Picture) -> list[Detection]:

@@ -1,6 +1,6 @@
 """Descriptors: a picture and its detections in; vectors out."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -27,6 +27,7 @@ class Traits:
     weights: tuple[Weights, ...] = ()
     extra: str | None = None  # An optional module, and the extra of that name that installs it.
     sharp_quality: float | None = None  # The `Face.quality` from which a face counts in full.
+    load_ahead: Callable[[], None] | None = None  # Starts loading its network on another core.
 
     def similarity(self, probes: Vectors, photos: Vectors) -> Floats:
         """Return the similarity by which faces are judged: (p, d), (n, d) -> (p, n)."""

@@ -50,6 +50,7 @@ class SFace:
         detector=YuNet(),
         weights=(WEIGHTS,),
         sharp_quality=SHARP,
+        load_ahead=lambda: _NETWORK.load_ahead(),
     )
 
     def describe(self, picture: Picture, detections: Sequence[Detection]) -> list[Face]:
