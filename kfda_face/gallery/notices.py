@@ -11,6 +11,7 @@ import numpy as np
 from kfda_face.base.arrays import Indices, Vectors, repeated
 from kfda_face.base.text import count_of, some_of
 from kfda_face.core.open_set.label_noise import duplicate_labels, outliers, seen_together
+from kfda_face.gallery.answers.same_face import is_crop_name
 from kfda_face.gallery.model import Entry, Model, Photo
 from kfda_face.gallery.storage.writing import DEFAULT_MODEL
 from kfda_face.media.sources import PathLike
@@ -88,7 +89,7 @@ def name_notices(model: Model, changed: Collection[str], path: PathLike | None) 
     causes = {
         (group[0], other): "differ only in case or width" for group in spelt for other in group[1:]
     }
-    pictures = [photo.digest for photo in model.photos]
+    pictures = [_picture_of(photo) for photo in model.photos]
     alike = look_alike(model.vectors, model.recogniser.labels, pictures, model.settings)
     causes |= dict.fromkeys(alike, "look like one person")
     pairs = [pair for pair in causes if people[pair[0]] in changed or people[pair[1]] in changed]
@@ -101,6 +102,12 @@ def name_notices(model: Model, changed: Collection[str], path: PathLike | None) 
         yield f"{new} and {old} {causes[pair]}. To merge them: {merge}"
     if len(pairs) > MOST_LISTED:
         yield f"So do {len(pairs) - MOST_LISTED:,} more pairs; `kfda audit` lists them."
+
+
+def _picture_of(photo: Photo) -> str:
+    """Return what the faces of one photo share. `group` names its crops after their photo."""
+    name = photo.source.rpartition("/")[2]
+    return name.rpartition("-")[0] if is_crop_name(name) else photo.digest
 
 
 def photo_notices(old: Model, added: Sequence[Entry], path: PathLike) -> Iterator[str]:

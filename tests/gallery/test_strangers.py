@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -66,3 +68,14 @@ def test_closed_set_drops_the_threshold_and_nothing_else(kfda, model, probes):
         }
         for r in guarded
     ]
+
+
+@pytest.mark.parametrize(("first_of_b", "offered"), [(0, False), (4, True)])
+def test_crops_of_one_photo_are_never_offered_as_one_person(first_of_b, offered):
+    for n in range(4):
+        save_face(Path(f"people/a/IMG_{n}-0000000a.jpg"), 0, n)
+        save_face(Path(f"people/b/IMG_{first_of_b + n}-0000000b.jpg"), 0, 4 + n)
+        for person in range(1, 6):
+            save_face(Path(f"people/p{person}/{n}.png"), person, n)
+    notes = kfda_face.train("people", None).notes
+    assert any("look like one person" in note for note in notes) == offered
