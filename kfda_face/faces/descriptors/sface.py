@@ -97,4 +97,4 @@ def _prepare(path: Path) -> bytes:
     return graphs.sface(path)
 
 
-_NETWORK = Network(WEIGHTS, _prepare, revision=2)
+_NETWORK: Network = Network(WEIGHTS, _prepare, revision=2)
