@@ -212,15 +212,21 @@ class Model:
         return list(zip(self.photos, self.vectors, strict=True))
 
 
-def build_model(setup: Setup, entries: Iterable[Entry]) -> Model:
-    """Fit a model to labelled faces. Training, enrolling and forgetting all end here."""
+def unique_entries(entries: Iterable[Entry]) -> list[Entry]:
+    """Sort the entries, and keep one for each person and picture."""
     unique: dict[tuple[str, str], Entry] = {}
     for photo, vector in sorted(entries, key=lambda entry: entry[0]):
         unique.setdefault((photo.person, photo.digest), (photo, vector))
-    photos = tuple(photo for photo, _ in unique.values())
+    return list(unique.values())
+
+
+def build_model(setup: Setup, entries: Iterable[Entry]) -> Model:
+    """Fit a model to labelled faces. Training, enrolling and forgetting all end here."""
+    unique = unique_entries(entries)
+    photos = tuple(photo for photo, _ in unique)
     labels = numbered(photo.person for photo in photos)
     chain = setup.settings.chain(len(photos), int(labels.max()) + 1)
-    vectors = np.array([vector for _, vector in unique.values()])
+    vectors = np.array([vector for _, vector in unique])
     table = chain.table(vectors, cached=chain.method.landmarks is None)
     recogniser = fit(chain, table, np.arange(len(photos)), labels)
     estimates = Judge(setup.settings, recogniser).estimates

@@ -12,7 +12,7 @@ from kfda_face.gallery.answers.answer import Answer, Answers, Said
 from kfda_face.gallery.answers.same_face import may_be_among
 from kfda_face.gallery.answers.statements import stamped
 from kfda_face.gallery.memory import check_memory
-from kfda_face.gallery.model import Entry, Model, Photo, Setup, build_model
+from kfda_face.gallery.model import Entry, Model, Photo, Setup, build_model, unique_entries
 
 MOST_TAUGHT = 2000
 """Beyond this many answered faces, those people who have most give a choice of theirs.
@@ -104,8 +104,8 @@ def _unstamped(answers: Answers) -> bool:
 
 def _syllabus(filed: list[Entry], answers: Answers, traits: Traits) -> Syllabus:
     if not answers:
-        return Syllabus(_unique(filed), [])
-    filed = _unique(filed)
+        return Syllabus(unique_entries(filed), [])
+    filed = unique_entries(filed)
     answered = _answered_entries(answers)
     answered_vectors = {photo[:2]: vector for photo, vector in answered}
     all_said = said_of_filed(answers, filed)
@@ -124,7 +124,7 @@ def _syllabus(filed: list[Entry], answers: Answers, traits: Traits) -> Syllabus:
         for photo, vector in answered
         if photo[:2] not in known_photos and (photo.person, vector.tobytes()) not in known_faces
     ]
-    return Syllabus(_unique(kept), set_aside)
+    return Syllabus(unique_entries(kept), set_aside)
 
 
 def _answered_entries(answers: Answers) -> list[Entry]:
@@ -150,14 +150,6 @@ def _fair_share(counts: list[int]) -> int:
             return max(share, LEAST_EACH)
         left -= count
     return MOST_TAUGHT
-
-
-def _unique(entries: list[Entry]) -> list[Entry]:
-    """Sort the entries, and keep one for each person and picture, as `build_model` does."""
-    unique: dict[tuple[str, str], Entry] = {}
-    for photo, vector in sorted(entries, key=lambda entry: entry[0][:4]):
-        unique.setdefault((photo.person, photo.digest), (photo, vector))
-    return list(unique.values())
 
 
 def _same_entries(first: list[Entry], second: list[Entry]) -> bool:
