@@ -104,7 +104,7 @@ def test_a_full_disk_leaves_no_empty_copy(album, monkeypatch):
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(OSError, match="No space"):
         annotate.Annotator("named", ["album/p1"]).copy(kfda_face.identify("album/p1/100.png"))
-    assert all(name.startswith(".kfda-") for name in os.listdir("named"))
+    assert set(os.listdir("named")) - {".kfda-lock"} == {".kfda-annotate.jsonl", ".kfda-copies"}
 
 
 def test_photos_on_two_drives_have_no_common_folder(monkeypatch):
